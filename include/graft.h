@@ -159,6 +159,8 @@ graft_status graft_embedding_width(graft_context *context, const graft_model *mo
 graft_status graft_embed(graft_context *context, const graft_model *model, const graft_data *data,
                          const char *layer_name, float *embedding);
 
+/* ---- Evaluation */
+
 /* Scores the labelled test rows. The caller frees the scores. */
 graft_status graft_evaluate(graft_context *context, const graft_model *model,
                             const graft_data *data, graft_scores **scores);
@@ -169,6 +171,39 @@ double graft_scores_accuracy(const graft_scores *scores);
 
 /* The mean over the classes that occur or are predicted. */
 double graft_scores_macro_f1(const graft_scores *scores);
+
+/* This and the next two live as long as the scores. Later releases may append fields. */
+typedef struct {
+    const char *label;
+    int64_t rows, predicted;      /* that have this label; that were given it */
+    double precision, recall, f1; /* 0 where there is no row to divide by */
+} graft_class_scores;
+
+typedef struct {
+    int actual, predicted; /* indices for graft_scores_class */
+    int64_t rows;
+} graft_confusion;
+
+typedef struct {
+    double from, to; /* its rows' top probability is above `from`, and at most `to` */
+    int64_t rows;
+    double probability, accuracy; /* their means */
+} graft_bin;
+
+/* The model's classes in order, then the labels that training never saw; NULL past the last. */
+const graft_class_scores *graft_scores_class(const graft_scores *scores, int index);
+
+/* The cells of the confusion matrix that have rows, the fullest first; NULL past the last. */
+const graft_confusion *graft_scores_confusion(const graft_scores *scores, int index);
+
+/* Those of 15 equal bins of the top probability that have rows, rising; NULL past the last. */
+const graft_bin *graft_scores_bin(const graft_scores *scores, int index);
+
+/* The gap between a bin's probability and its accuracy, as a mean over the rows. */
+double graft_scores_calibration_error(const graft_scores *scores);
+
+/* The mean of -ln p, where p is the probability of the row's label, and at least 1e-15. */
+double graft_scores_log_loss(const graft_scores *scores);
 
 /* ---- Devices */
 

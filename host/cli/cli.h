@@ -107,11 +107,15 @@ graft_status close_results(invocation *call);
 /* A CSV cell that a spreadsheet will not run as a formula. */
 void write_cell(FILE *to, const char *text);
 
-/* NULL without memory. */
-json_t *scores_as_json(const graft_scores *scores);
-void print_scores(const graft_scores *scores, const char *prefix);
-
 /* Prints the object on stdout, and frees it. */
 graft_status print_json(invocation *call, json_t *object);
+
+/* scores_json.c. Both give NULL without memory; the first then frees the list and the item. */
+json_t *json_appended(json_t *list, json_t *item);
+json_t *scores_as_json(const graft_scores *scores);
+
+/* scores_text.c: one line; and the classes, the confusions and the calibration. */
+void print_scores(const graft_scores *scores, const char *prefix);
+void print_score_tables(const graft_scores *scores);
 
 #endif

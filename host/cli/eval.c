@@ -7,6 +7,7 @@ static graft_status run(invocation *call)
     if (call->values[FLAG_JSON])
         return print_json(call, scores_as_json(call->scores));
     print_scores(call->scores, "");
+    print_score_tables(call->scores);
     return GRAFT_OK;
 }
 

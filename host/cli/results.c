@@ -1,5 +1,4 @@
-/* Writing results as CSV, JSON and text. */
-#include <inttypes.h>
+/* Writing results as CSV and JSON. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -64,19 +63,6 @@ void write_cell(FILE *to, const char *text)
         fputc(*text, to);
     }
     fputs(quote, to);
-}
-
-json_t *scores_as_json(const graft_scores *scores)
-{
-    return json_pack("{s:I, s:f, s:f}", "rows", (json_int_t)graft_scores_rows(scores), "accuracy",
-                     graft_scores_accuracy(scores), "macro_f1", graft_scores_macro_f1(scores));
-}
-
-void print_scores(const graft_scores *scores, const char *prefix)
-{
-    printf("%saccuracy %.2f%%, macro F1 %.2f%%, on %" PRId64 " rows\n", prefix,
-           100 * graft_scores_accuracy(scores), 100 * graft_scores_macro_f1(scores),
-           graft_scores_rows(scores));
 }
 
 graft_status print_json(invocation *call, json_t *object)

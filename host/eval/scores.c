@@ -1,17 +1,18 @@
-/* Accuracy and macro F1 on the labelled test rows. */
+/* A model's scores on the labelled test rows. */
 #include <stdlib.h>
 
+#include "host/eval/calibration.h"
+#include "host/eval/labelled.h"
 #include "host/run/predict.h"
 #include "host/run/prepare.h"
 
 struct graft_scores {
-    int64_t rows;
-    double accuracy, macro_f1;
+    arena memory;
+    string_list labels; // the model's classes, then the labels that it never saw
+    graft_class_scores *classes;
+    contingency table;
+    calibration calibration;
 };
-
-typedef struct {
-    int64_t actual, predicted, right;
-} class_counts;
 
 static int32_t most_probable(const float *probabilities, int32_t classes)
 {
@@ -21,65 +22,81 @@ static int32_t most_probable(const float *probabilities, int32_t classes)
     return best;
 }
 
-static graft_scores summarise(const class_counts *counts, int32_t classes)
+/* Each row's place in `labels`, which it fills. NULL without memory. */
+static int32_t *number_labels(arena *memory, const graft_model *model, selection rows,
+                              string_list *labels)
 {
-    int64_t rows = 0, right = 0, present = 0;
-    double f1 = 0;
-    for (const class_counts *c = counts; c < counts + classes; c++) {
-        rows += c->actual;
-        right += c->right;
-        if (c->actual + c->predicted > 0) {
-            f1 += 2.0 * (double)c->right / (double)(c->actual + c->predicted);
-            present++;
+    int32_t *class_of = match_classes(memory, rows.data, model);
+    int32_t *actual = ON_HOST(memory, int32_t, rows.count);
+    if (memory->failed || !list_add_all(labels, &model->classes))
+        return NULL;
+    for (int32_t i = 0; i < rows.count; i++) {
+        int32_t label = rows.data->facts[rows.rows[i]].label;
+        if (class_of[label] == NO_LABEL) {
+            class_of[label] = labels->count;
+            if (!list_add_string(labels, list_at(&rows.data->labels, label)))
+                return NULL;
         }
+        actual[i] = class_of[label];
     }
-    return (graft_scores){rows, (double)right / (double)rows, f1 / (double)present};
+    return actual;
 }
 
-static graft_status evaluate(graft_context *context, arena *memory, const graft_model *model,
-                             const graft_data *data, graft_scores *scores)
+static void score_classes(graft_scores *scores)
 {
-    int32_t classes = model->classes.count, count = 0, unlabelled = 0, unknown = 0;
-    int32_t *rows = ON_HOST(memory, int32_t, data->rows);
-    for (int32_t row = 0; rows && row < data->rows; row++) {
-        if (data->facts[row].role == GRAFT_ROWS_TEST && data->facts[row].label != NO_LABEL)
-            rows[count++] = row;
-        else
-            unlabelled += data->facts[row].role == GRAFT_ROWS_TEST;
+    for (int32_t c = 0; c < scores->labels.count; c++) {
+        const class_counts *counts = &scores->table.counts[c];
+        scores->classes[c] =
+            (graft_class_scores){.label = list_at(&scores->labels, c),
+                                 .rows = counts->actual,
+                                 .predicted = counts->predicted,
+                                 .precision = share_of(counts->right, counts->predicted),
+                                 .recall = share_of(counts->right, counts->actual),
+                                 .f1 = f1_of(counts)};
     }
-    const int32_t *class_of = match_classes(memory, data, model);
-    float *probabilities = ON_HOST(memory, float, (int64_t)count *classes);
-    class_counts *counts =
-        ON_HOST(memory, class_counts,
-                (int64_t)classes + data->labels.count); // then the labels that are no class
-    if (memory->failed)
-        return OUT_OF_MEMORY(context);
-    if (!count)
-        return FAIL(context, DATA, "no test row has a label, so there is nothing to score");
-    TRY(predict_rows(context, model, (selection){.data = data, .rows = rows, .count = count},
-                     probabilities));
+}
 
-    const char *example = NULL;
-    for (int64_t i = 0; i < count; i++) {
-        int32_t label = data->facts[rows[i]].label, actual = class_of[label];
-        int32_t predicted = most_probable(probabilities + i * classes, classes);
-        if (actual == NO_LABEL) {
-            actual = classes + label;
-            example = list_at(&data->labels, label);
-            unknown++;
-        }
-        counts[actual].actual++;
-        counts[predicted].predicted++;
-        counts[actual].right += actual == predicted;
-    }
+static void warn_of_labels(graft_context *context, const graft_data *data,
+                           const graft_scores *scores, int32_t known)
+{
+    int32_t unlabelled = (int32_t)graft_data_count(data, GRAFT_ROWS_TEST) - scores->table.rows;
+    int32_t unknown = 0;
+    for (int32_t c = known; c < scores->labels.count; c++)
+        unknown += (int32_t)scores->classes[c].rows;
     if (unlabelled)
         warning(context, "%d of the test rows have no label, and are not scored", unlabelled);
     if (unknown)
         warning(context,
                 "%d of the test rows have a label that training never saw, such as '%s', and count "
                 "as wrong",
-                unknown, example);
-    *scores = summarise(counts, classes + data->labels.count);
+                unknown, scores->classes[known].label);
+}
+
+static graft_status evaluate(graft_context *context, arena *memory, const graft_model *model,
+                             const graft_data *data, graft_scores *scores)
+{
+    int32_t known = model->classes.count;
+    selection rows = labelled_rows(memory, data, GRAFT_ROWS_TEST);
+    float *probabilities = ON_HOST(memory, float, (int64_t)rows.count *known);
+    int32_t *predicted = ON_HOST(memory, int32_t, rows.count);
+    const int32_t *actual = number_labels(memory, model, rows, &scores->labels);
+    if (!actual)
+        return OUT_OF_MEMORY(context);
+    if (!rows.count)
+        return FAIL(context, DATA, "no test row has a label, so there is nothing to score");
+    TRY(predict_rows(context, model, rows, probabilities));
+    TRY(check_finite(context, probabilities, (int64_t)rows.count * known));
+    for (int64_t i = 0; i < rows.count; i++)
+        predicted[i] = most_probable(probabilities + i * known, known);
+
+    outcomes found = {rows.count, scores->labels.count, actual, predicted};
+    scores->calibration = measure_calibration(found, probabilities, known);
+    scores->table = tabulate(&scores->memory, found);
+    scores->classes = ON_HOST(&scores->memory, graft_class_scores, found.classes);
+    if (scores->memory.failed)
+        return OUT_OF_MEMORY(context);
+    score_classes(scores);
+    warn_of_labels(context, data, scores, known);
     return GRAFT_OK;
 }
 
@@ -87,32 +104,62 @@ graft_status graft_evaluate(graft_context *context, const graft_model *model,
                             const graft_data *data, graft_scores **scores)
 {
     arena memory = {0};
-    graft_scores *made = malloc(sizeof *made);
+    graft_scores *made = calloc(1, sizeof *made);
     graft_status status =
         made ? evaluate(context, &memory, model, data, made) : OUT_OF_MEMORY(context);
     arena_free(&memory);
     if (status != GRAFT_OK)
-        free(made);
+        graft_scores_free(made);
     *scores = status == GRAFT_OK ? made : NULL;
     return status;
 }
 
 void graft_scores_free(graft_scores *scores)
 {
+    if (!scores)
+        return;
+    arena_free(&scores->memory);
+    list_free(&scores->labels);
     free(scores);
 }
 
 int64_t graft_scores_rows(const graft_scores *scores)
 {
-    return scores->rows;
+    return scores->table.rows;
 }
 
 double graft_scores_accuracy(const graft_scores *scores)
 {
-    return scores->accuracy;
+    return accuracy_of(&scores->table);
 }
 
 double graft_scores_macro_f1(const graft_scores *scores)
 {
-    return scores->macro_f1;
+    return macro_f1_of(&scores->table);
+}
+
+const graft_class_scores *graft_scores_class(const graft_scores *scores, int index)
+{
+    return index >= 0 && index < scores->labels.count ? &scores->classes[index] : NULL;
+}
+
+const graft_confusion *graft_scores_confusion(const graft_scores *scores, int index)
+{
+    return index >= 0 && index < scores->table.cell_count ? &scores->table.cells[index] : NULL;
+}
+
+double graft_scores_calibration_error(const graft_scores *scores)
+{
+    return scores->calibration.error;
+}
+
+double graft_scores_log_loss(const graft_scores *scores)
+{
+    return scores->calibration.log_loss;
+}
+
+const graft_bin *graft_scores_bin(const graft_scores *scores, int index)
+{
+    const calibration *measured = &scores->calibration;
+    return index >= 0 && index < measured->bin_count ? &measured->bins[index] : NULL;
 }

@@ -1,0 +1,19 @@
+/* Whether probabilities mean what they say. */
+#ifndef GRAFT_CALIBRATION_H
+#define GRAFT_CALIBRATION_H
+
+#include "graft.h"
+#include "host/eval/contingency.h"
+
+enum { CALIBRATION_BINS = 15 };
+
+typedef struct {
+    double error, log_loss;
+    int32_t bin_count;
+    graft_bin bins[CALIBRATION_BINS]; // those that have rows
+} calibration;
+
+/* probabilities is [rows, known]; a class from `known` on has the probability 0. */
+calibration measure_calibration(outcomes rows, const float *probabilities, int32_t known);
+
+#endif
