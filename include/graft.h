@@ -205,6 +205,24 @@ double graft_scores_calibration_error(const graft_scores *scores);
 /* The mean of -ln p, where p is the probability of the row's label, and at least 1e-15. */
 double graft_scores_log_loss(const graft_scores *scores);
 
+typedef enum { GRAFT_LAYER_INPUT = 0, GRAFT_LAYER_CODE = 1, GRAFT_LAYER_JOINT = 2 } graft_layer;
+
+/* Valid during the call. Later releases may append fields. */
+typedef struct {
+    const char *view; /* NULL for the joint code */
+    graft_layer layer;
+    double accuracy, macro_f1; /* of logistic regression */
+    double nmi, jaccard;       /* of a Gaussian mixture's clusters */
+} graft_probe;
+
+/* Calls `visit` for each view's scaled input and its code, then for the joint code if the model has
+ * trained one of its own. Both probes score the labelled test rows. The regression learns from the
+ * rows that were read for training or, if there are none, is cross-validated on the test rows.
+ * Warnings about the rows and the device are left to graft_evaluate. */
+graft_status graft_probe_layers(graft_context *context, const graft_model *model,
+                                const graft_data *data,
+                                void (*visit)(const graft_probe *found, void *user), void *user);
+
 /* ---- Devices */
 
 /* Valid during the call. Later releases may append fields. */

@@ -13,6 +13,13 @@ const flag flags[FLAG_COUNT] = {
                          "Write id,role for each row: labeled, unlabeled or test"},
     [FLAG_TOP] = {"top", "K", "Give the K most probable labels"},
     [FLAG_LAYER] = {"layer", "joint|VIEW", "The joint code (the default), or one view's"},
+    [FLAG_PROBES] = {"probes", NULL,
+                     "Also test each view's input and code, and the joint code, with logistic "
+                     "regression and a Gaussian mixture. Codes of rows that the model was trained "
+                     "on flatter it: score others"},
+    [FLAG_FIT] = {"fit", "DATA...",
+                  "Rows that the probes' regression learns from; without them it is "
+                  "cross-validated on the scored rows"},
     [FLAG_CHECK] = {"check", NULL, "Compare every operation with the reference"},
     [FLAG_SECONDS] = {"seconds", "S", "Time each operation for about this long (default: 0.5)"},
     [FLAG_JSON] = {"json", NULL, "Print the results as one JSON object"},
@@ -49,6 +56,14 @@ static graft_status take_value(parser *p, const char *name, const char *argument
                   : refuse(p->call, GRAFT_ERROR_USAGE, "--%s needs a value: %s", name, argument);
 }
 
+/* NULL for a flag that takes no list. */
+static path_list *list_of(invocation *call, flag_id id)
+{
+    path_list *lists[FLAG_COUNT] = {
+        [FLAG_UNLABELED] = &call->unlabeled, [FLAG_TEST] = &call->test, [FLAG_FIT] = &call->fit};
+    return lists[id];
+}
+
 static graft_status parse_own_flag(parser *p, flag_id id, const char *value)
 {
     invocation *call = p->call;
@@ -57,8 +72,8 @@ static graft_status parse_own_flag(parser *p, flag_id id, const char *value)
     else if (value)
         return refuse(call, GRAFT_ERROR_USAGE, "--%s takes no value", flags[id].name);
     call->values[id] = value ? value : "";
-    if (id == FLAG_UNLABELED || id == FLAG_TEST) {
-        p->list = id == FLAG_TEST ? &call->test : &call->unlabeled;
+    if (list_of(call, id)) {
+        p->list = list_of(call, id);
         p->list->paths[p->list->count++] = value;
     }
     return GRAFT_OK;
@@ -92,8 +107,8 @@ static graft_status parse_flag(parser *p, const char *argument)
 
 static void join_inputs(invocation *call)
 {
-    const path_list *lists[] = {&call->operands, &call->unlabeled, &call->test};
-    for (int i = 0; i < 3; i++)
+    const path_list *lists[] = {&call->operands, &call->unlabeled, &call->test, &call->fit};
+    for (int i = 0; i < 4; i++)
         for (int j = 0; j < lists[i]->count; j++)
             call->inputs.paths[call->inputs.count++] = lists[i]->paths[j];
 }
@@ -101,13 +116,14 @@ static void join_inputs(invocation *call)
 graft_status parse_arguments(invocation *call, int count, char **arguments)
 {
     const command *of = call->command;
-    const char **room = calloc(4L * count + 1, sizeof *room);
+    const char **room = calloc(5L * count + 1, sizeof *room);
     if (!room)
         return refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
     call->inputs.paths = room;
     call->operands.paths = room + count;
     call->unlabeled.paths = room + 2L * count;
     call->test.paths = room + 3L * count;
+    call->fit.paths = room + 4L * count;
 
     parser p = {call, arguments, arguments + count, &call->operands};
     for (bool flags_over = false; p.next < p.end;) {

@@ -22,6 +22,8 @@ typedef enum {
     FLAG_SAVE_SPLIT,
     FLAG_TOP,
     FLAG_LAYER,
+    FLAG_PROBES,
+    FLAG_FIT,
     FLAG_CHECK,
     FLAG_SECONDS,
     FLAG_JSON,
@@ -60,8 +62,8 @@ struct invocation {
     const command *command;
     graft_context *context;
     const char *values[FLAG_COUNT]; // NULL unless given
-    path_list operands, unlabeled, test;
-    path_list inputs; // all three
+    path_list operands, unlabeled, test, fit;
+    path_list inputs; // all four
     bool wants_help;
     char message[1024]; // of a failure outside the library
 
