@@ -91,9 +91,23 @@ typedef struct {
     draw_stream stream;
     const uint32_t *step;
     uint32_t drop_below; // the share of entries to drop, times 2^32
+    float gain;          // of those that stay
     sparse_batch batch;
     float *values; // [members, capacity]
 } corrupt_args;
+
+typedef struct {
+    int32_t members, rows, width;
+    draw_stream stream;
+    const uint32_t *step;
+    const int32_t *sources; // [rows] each row's number in the corpus
+    uint32_t first_column;  // of the draws, to tell one model's layers apart
+    uint32_t drop_below;
+    float gain, spread;
+    const float *input;
+    int64_t input_stride; // between members: 0 if they share the input
+    float *output;        // may be the input
+} perturb_args;
 
 typedef struct {
     int32_t members;
@@ -155,10 +169,32 @@ typedef struct {
     int32_t members, rows, classes;
     const float *logits;
     const int32_t *labels; // [rows], negative where there is none; NULL to get probabilities
+    int64_t labels_stride; // between members: 0 if they share the labels
+    const float *weights;  // [rows]; optional
     float *row_losses;     // with labels only
-    float scale;
+    float scale, smoothing;
     float *output; // the gradient, or the probabilities
 } softmax_args;
+
+/* A row's stack is the mean code of its views, and then, if `copies` is views + 1, each code. */
+typedef struct {
+    int32_t members, rows, views, width, copies;
+    draw_stream stream;
+    const uint32_t *step;   // NULL to drop no view
+    const int32_t *sources; // [rows], with a step
+    uint32_t drop_below;
+    const int32_t *present; // [rows, views] 1 or 0
+    const float *codes;     // [views][members, rows, width]
+    int64_t view_stride;
+    float *shares; // [members, rows, views] of each code in the mean
+    float *stacks; // [members, rows, copies, width]
+} blend_args;
+
+typedef struct {
+    blend_args forward;
+    const float *stack_gradient;
+    float *code_gradient; // laid out as the codes
+} blend_gradient_args;
 
 typedef struct {
     int64_t count;
@@ -196,8 +232,41 @@ typedef struct {
 } adadelta_args;
 
 typedef struct {
+    int32_t members;
+    int64_t size;
+    const watch *watches;
+    const float *gradient; // [members, size], as are the next two
+    float *weights, *gradient_squares;
+    float rate, rho, epsilon, decay;
+    const uint32_t *step; // the rate falls to 0 over `steps`
+    int32_t steps;
+} rmsprop_args;
+
+typedef struct {
     uint32_t *step;
 } advance_args;
+
+/* Linear classifiers of rows that have a sparse part and a dense one. */
+typedef struct {
+    int32_t members, rows, words, nodes, classes;
+    sparse_rows sparse;
+    const float *dense; // [rows, nodes]
+    float *weights;     // [members, words + nodes, classes]
+} linear_set;
+
+typedef struct {
+    linear_set heads;
+    float *margins; // [members, rows, classes]
+} margins_args;
+
+typedef struct {
+    linear_set heads;
+    const int32_t *order; // [visits] rows
+    int32_t visits;
+    const int32_t *labels; // [members, rows], negative where there is none
+    const float *costs;    // [rows]
+    float *duals;          // [members, rows, classes]
+} ascend_args;
 
 typedef struct {
     int32_t members, heads;
@@ -261,6 +330,7 @@ typedef struct {
     void (*gather_sparse)(device *, const gather_sparse_args *);
     void (*gather_dense)(device *, const gather_dense_args *);
     void (*corrupt)(device *, const corrupt_args *);
+    void (*perturb)(device *, const perturb_args *);
     void (*encode)(device *, const encode_args *);
     void (*encode_gradient)(device *, const encode_gradient_args *);
     void (*decode)(device *, const decode_args *);
@@ -268,11 +338,16 @@ typedef struct {
     void (*dense_gradient)(device *, const dense_gradient_args *);
     void (*squared_error)(device *, const squared_error_args *);
     void (*softmax)(device *, const softmax_args *);
+    void (*blend)(device *, const blend_args *);
+    void (*blend_gradient)(device *, const blend_gradient_args *);
     void (*add)(device *, const add_args *);
     void (*standardise)(device *, const standardise_args *);
     void (*judge)(device *, const judge_args *);
     void (*adadelta)(device *, const adadelta_args *);
+    void (*rmsprop)(device *, const rmsprop_args *);
     void (*advance)(device *, const advance_args *);
+    void (*margins)(device *, const margins_args *);
+    void (*ascend)(device *, const ascend_args *);
     void (*consistency)(device *, const consistency_args *);
     void (*crossover)(device *, const crossover_args *);
 } backend;
@@ -292,7 +367,7 @@ struct device {
 #define RUN(on, operation, ...) (on)->ops.operation((on), &(operation##_args){__VA_ARGS__})
 
 /* What the CUDA plug-in exports as `graft_plugin`. Change the version with any type above. */
-enum { PLUGIN_VERSION = 2 };
+enum { PLUGIN_VERSION = 3 };
 typedef struct {
     int32_t version;
     /* Both return NULL, or why they failed. */

@@ -25,7 +25,13 @@ typedef enum {
     DRAW_KEPT_LABELS = 7,
     DRAW_PARTS = 8,
     DRAW_HEADS = 9,
-    DRAW_CHECK = 10
+    DRAW_CHECK = 10,
+    DRAW_LAYER_NOISE = 11,
+    DRAW_VIEWS = 12,
+    DRAW_SAMPLE = 13,
+    DRAW_VISITS = 14,
+    DRAW_PARTNERS = 15,
+    DRAW_CENTRES = 16
 } draw_purpose;
 
 /* A model's serial is phase * MOST_MEMBERS + member. */

@@ -34,6 +34,46 @@ ON_ANY_DEVICE float current_rate(const adadelta_args *a)
     return a->step ? a->rate * (1 - (float)*a->step / (float)a->steps) : a->rate;
 }
 
+ON_ANY_DEVICE float perturbed(const perturb_args *a, uint32_t bits, float x)
+{
+    return bits < a->drop_below ? 0 : a->gain * x + a->spread * draw_signed_unit(bits);
+}
+
+/* What is the same for all the weights in one step of RMSprop. */
+typedef struct {
+    float rate, kept, correction;
+} rmsprop_factors;
+
+ON_ANY_DEVICE rmsprop_factors factors_of(const rmsprop_args *a)
+{
+    float step = (float)*a->step, rate = a->rate * (1 - step / (float)a->steps);
+    rmsprop_factors factors = {rate, 1 - rate * a->decay, 1 / (1 - powf(a->rho, step + 1))};
+    return factors;
+}
+
+/* Turns a row's draws, one for each view, into the views' shares of its mean code. A view that is
+ * present stays if its draw is not below the threshold, or is the highest. */
+ON_ANY_DEVICE void share_views(const blend_args *a, const int32_t *present, float *draws)
+{
+    float highest = 0, kept = 0, threshold = a->step ? draw_signed_unit(a->drop_below) : -1;
+    for (int32_t v = 0; v < a->views; v++)
+        highest = present[v] && draws[v] + 1 > highest ? draws[v] + 1 : highest;
+    for (int32_t v = 0; v < a->views; v++) {
+        draws[v] = (float)(present[v] && (draws[v] >= threshold || draws[v] + 1 >= highest));
+        kept += draws[v];
+    }
+    for (int32_t v = 0; kept > 0 && v < a->views; v++)
+        draws[v] /= kept;
+}
+
+/* The dual variable that is best for one row and class, given the margin that the other rows
+ * give it. `sign` is 1 for the row's own class, and else −1. */
+ON_ANY_DEVICE float best_dual(float sign, float margin_of_others, float cost, float squared_length)
+{
+    float dual = (sign - margin_of_others) * (cost / (1 + cost * squared_length));
+    return dual * sign < 0 ? 0 : dual;
+}
+
 /* Records one round's loss. The best round is the first with the least loss. */
 ON_ANY_DEVICE void watch_round(watch *member, float *curve, float loss, int32_t patience)
 {

@@ -11,7 +11,7 @@
 
 #include "host/eval/kmeans.h"
 
-enum { MOST_ROUNDS = 100, DRAW_CENTRES = 20 };
+enum { MOST_ROUNDS = 100 };
 static const double added_variance = 1e-6;
 static const double tolerance = 1e-3; // of the mean log likelihood's change in a round
 
@@ -108,7 +108,7 @@ static graft_status keep_best(work *now, const mixture *m, uint64_t seed, int32_
 {
     double best = -INFINITY, likelihood;
     for (uint32_t start = 0; start < MIXTURE_STARTS; start++) {
-        TRY(fit_once(now, m, (draw_stream){seed, (draw_purpose)DRAW_CENTRES, start}, &likelihood));
+        TRY(fit_once(now, m, (draw_stream){seed, DRAW_CENTRES, start}, &likelihood));
         if (!start || likelihood > best) {
             best = likelihood;
             memcpy(clusters, m->clusters, m->rows.count * sizeof *clusters);

@@ -96,7 +96,7 @@ void denoiser_gradient(const denoiser *work, const trainer *learner, member_rang
     forward.values_stride = x.capacity;
 
     RUN(on, corrupt, .members = members.count, .stream = noise, .step = learner->step,
-        .drop_below = work->drop_below, .batch = x, .values = work->masked);
+        .drop_below = work->drop_below, .gain = 1, .batch = x, .values = work->masked);
     on->ops.encode(on, &forward);
     RUN(on, decode, .members = members.count, .decoder = decoder_of(shape, weights),
         .loss = LOSS_SIGMOID, .codes = work->codes, .target = x, .row_losses = learner->row_losses,

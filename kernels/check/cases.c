@@ -16,7 +16,8 @@
 CALLER(copy) CALLER(randomise) CALLER(gather_sparse) CALLER(gather_dense) CALLER(corrupt)
 CALLER(encode) CALLER(encode_gradient) CALLER(decode) CALLER(dense) CALLER(dense_gradient)
 CALLER(squared_error) CALLER(softmax) CALLER(add) CALLER(standardise) CALLER(judge)
-CALLER(adadelta) CALLER(advance) CALLER(consistency) CALLER(crossover)
+CALLER(adadelta) CALLER(advance) CALLER(consistency) CALLER(crossover) CALLER(perturb)
+CALLER(blend) CALLER(blend_gradient) CALLER(rmsprop) CALLER(margins) CALLER(ascend)
 
 static void call_once(trial *t, void (*call)(device *, const void *), const void *arguments,
                       size_t bytes)
@@ -59,6 +60,23 @@ static float *input(trial *t, const char *name, int64_t count, float limit)
 static float *output(trial *t, const char *name, int64_t count)
 {
     return trial_buffer_of(t, name, COMPARE_CLOSE, count, NULL);
+}
+
+static const int32_t *random_indices(trial *t, const char *name, int64_t count, int32_t below)
+{
+    int32_t *indices = trial_host(t, count);
+    for (int64_t i = 0; indices && i < count; i++)
+        indices[i] = (int32_t)(trial_draw(t) % below);
+    return trial_buffer_of(t, name, COMPARE_EXACT, count, indices);
+}
+
+/* Every fourth row has none. */
+static const int32_t *random_labels(trial *t, int64_t count, int32_t classes)
+{
+    int32_t *labels = trial_host(t, count);
+    for (int64_t i = 0; labels && i < count; i++)
+        labels[i] = i % 4 == 2 ? -1 : (int32_t)(trial_draw(t) % classes);
+    return trial_buffer_of(t, "labels", COMPARE_EXACT, count, labels);
 }
 
 static int64_t all_rows(case_shape s)
@@ -115,12 +133,33 @@ static void corrupt_case(trial *t, case_shape s, int mode)
     corrupt_args a = {.members = s.members,
                       .stream = stream,
                       .drop_below = 0x70000000U,
+                      .gain = 1.5F,
                       .batch = random_batch(t, s)};
     a.step = trial_buffer_of(t, "step", COMPARE_EXACT, 1, &(uint32_t){41});
     a.values =
         trial_buffer_of(t, "masked", COMPARE_EXACT, (int64_t)s.members * a.batch.capacity, NULL);
     moves(t, (2 + s.members) * t->entries);
     RUN_CASE(t, corrupt, a);
+}
+
+/* Jitter on an input that the members share, or dropout in place. */
+static void perturb_case(trial *t, case_shape s, int drops)
+{
+    perturb_args a = {.members = s.members,
+                      .rows = s.rows,
+                      .width = s.nodes,
+                      .stream = stream,
+                      .first_column = 77,
+                      .drop_below = drops ? 0x40000000U : 0,
+                      .gain = 1.25F,
+                      .spread = drops ? 0 : 0.5F,
+                      .input_stride = drops ? (int64_t)s.rows * s.nodes : 0};
+    a.step = trial_buffer_of(t, "step", COMPARE_EXACT, 1, &(uint32_t){41});
+    a.sources = random_indices(t, "sources", s.rows, 1000);
+    a.output = trial_floats(t, "output", COMPARE_CLOSE, all_rows(s) * s.nodes, 0, 1);
+    a.input = drops ? a.output : input(t, "input", (int64_t)s.rows * s.nodes, 1);
+    moves(t, (all_rows(s) + s.rows) * s.nodes);
+    RUN_CASE(t, perturb, a);
 }
 
 /* With a sigmoid, as evolve has it: repulsion, and each member's own values. */
@@ -220,20 +259,61 @@ static void squared_error_case(trial *t, case_shape s, int mode)
     RUN_CASE(t, squared_error, a);
 }
 
+enum { SMOOTHED = 2 }; // with weights, and each member's own labels
+
 static void softmax_case(trial *t, case_shape s, int mode)
 {
     softmax_args a = {.members = s.members, .rows = s.rows, .classes = s.nodes, .scale = 0.25F};
     a.logits = input(t, "logits", all_rows(s) * s.nodes, mode & EXTREME ? 200 : 3);
     a.output = output(t, "output", all_rows(s) * s.nodes);
-    int32_t *labels = mode ? trial_host(t, s.rows) : NULL;
-    if (labels) {
-        for (int32_t r = 0; r < s.rows; r++)
-            labels[r] = r % 4 == 2 ? -1 : (int32_t)(trial_draw(t) % s.nodes);
-        a.labels = trial_buffer_of(t, "labels", COMPARE_EXACT, s.rows, labels);
+    if (mode) {
+        a.labels = random_labels(t, all_rows(s), s.nodes);
         a.row_losses = output(t, "row_losses", all_rows(s));
+    }
+    if (mode == SMOOTHED) {
+        a.labels_stride = s.rows;
+        a.weights = trial_floats(t, "weights", COMPARE_EXACT, s.rows, 0.6F, 0.4F);
+        a.smoothing = 0.2F;
     }
     moves(t, 2 * all_rows(s) * s.nodes);
     RUN_CASE(t, softmax, a);
+}
+
+/* Training drops views and stacks each code too. Some rows have no view. */
+static blend_args blending(trial *t, case_shape s, bool trains)
+{
+    blend_args a = {.members = s.members,
+                    .rows = s.rows,
+                    .views = 3,
+                    .width = s.nodes,
+                    .copies = trains ? 4 : 1,
+                    .stream = stream,
+                    .drop_below = 0x90000000U,
+                    .view_stride = all_rows(s) * s.nodes + 1};
+    a.step = trains ? trial_buffer_of(t, "step", COMPARE_EXACT, 1, &(uint32_t){41}) : NULL;
+    a.sources = random_indices(t, "sources", s.rows, 1000);
+    a.present = random_indices(t, "present", (int64_t)s.rows * a.views, 2);
+    moves(t, all_rows(s) * s.nodes * (a.views + a.copies));
+    return a;
+}
+
+static void blend_case(trial *t, case_shape s, int trains)
+{
+    blend_args a = blending(t, s, trains);
+    a.codes = input(t, "codes", a.views * a.view_stride, 1);
+    a.shares = output(t, "shares", all_rows(s) * a.views);
+    a.stacks = output(t, "stacks", all_rows(s) * a.copies * s.nodes);
+    RUN_CASE(t, blend, a);
+}
+
+static void blend_gradient_case(trial *t, case_shape s, int trains)
+{
+    blend_gradient_args a = {.forward = blending(t, s, trains)};
+    a.forward.shares = input(t, "shares", all_rows(s) * a.forward.views, 1);
+    a.stack_gradient = input(t, "stack_gradient", all_rows(s) * a.forward.copies * s.nodes, 1);
+    a.code_gradient = trial_floats(t, "code_gradient", COMPARE_CLOSE,
+                                   a.forward.views * a.forward.view_stride, 0, 1);
+    RUN_CASE(t, blend_gradient, a);
 }
 
 static void add_case(trial *t, case_shape s, int mode)
@@ -301,6 +381,62 @@ static void adadelta_case(trial *t, case_shape s, int mode)
     RUN_CASE(t, adadelta, a);
 }
 
+static void rmsprop_case(trial *t, case_shape s, int mode)
+{
+    rmsprop_args a = {.members = s.members,
+                      .size = (int64_t)s.words * s.nodes,
+                      .rate = 0.1F,
+                      .rho = 0.99F,
+                      .epsilon = 1e-3F,
+                      .decay = 0.5F,
+                      .steps = 8};
+    int64_t count = s.members * a.size;
+    a.watches = varied_watches(t, s.members, 0);
+    a.step = trial_buffer_of(t, "step", COMPARE_EXACT, 1, &(uint32_t){3});
+    a.gradient = input(t, "gradient", count, 0.01F);
+    a.weights = trial_floats(t, "weights", COMPARE_CLOSE, count, 0, 0.1F);
+    a.gradient_squares = trial_floats(t, "gradient_squares", COMPARE_CLOSE, count, 1e-6F, 1e-6F);
+    moves(t, 5 * count);
+    RUN_CASE(t, rmsprop, a);
+}
+
+/* The shape's nodes are both the dense features and, up to a few vectors, the classes. */
+static linear_set linear_heads(trial *t, case_shape s)
+{
+    linear_set h = {.members = s.members,
+                    .rows = s.rows,
+                    .words = s.words,
+                    .nodes = s.nodes,
+                    .classes = s.nodes % 37 + 1,
+                    .sparse = random_gather(t, s).corpus};
+    h.dense = input(t, "dense", (int64_t)s.rows * s.nodes, 0.3F);
+    h.weights = trial_floats(t, "weights", COMPARE_CLOSE,
+                             (int64_t)s.members * (s.words + s.nodes) * h.classes, 0, 0.7F);
+    moves(t, s.members * (t->entries + (int64_t)s.rows * s.nodes) * h.classes);
+    return h;
+}
+
+static void margins_case(trial *t, case_shape s, int mode)
+{
+    margins_args a = {.heads = linear_heads(t, s)};
+    a.margins = output(t, "margins", all_rows(s) * a.heads.classes);
+    RUN_CASE(t, margins, a);
+}
+
+enum { MOST_CHECKED_VISITS = 24 };
+
+static void ascend_case(trial *t, case_shape s, int mode)
+{
+    ascend_args a = {.heads = linear_heads(t, s),
+                     .visits =
+                         t->timed || s.rows < MOST_CHECKED_VISITS ? s.rows : MOST_CHECKED_VISITS};
+    a.order = random_indices(t, "visits", a.visits, s.rows);
+    a.labels = random_labels(t, all_rows(s), a.heads.classes);
+    a.costs = trial_floats(t, "costs", COMPARE_EXACT, s.rows, 1, 0.9F);
+    a.duals = trial_floats(t, "duals", COMPARE_CLOSE, all_rows(s) * a.heads.classes, 0, 0.1F);
+    RUN_CASE(t, ascend, a);
+}
+
 static void advance_case(trial *t, case_shape s, int mode)
 {
     advance_args a = {trial_buffer_of(t, "step", COMPARE_EXACT, 1, &s.rows)};
@@ -343,14 +479,6 @@ static void consistency_case(trial *t, case_shape s, int heads)
     RUN_CASE(t, consistency, a);
 }
 
-static const int32_t *random_indices(trial *t, const char *name, int64_t count, int32_t below)
-{
-    int32_t *indices = trial_host(t, count);
-    for (int64_t i = 0; indices && i < count; i++)
-        indices[i] = (int32_t)(trial_draw(t) % below);
-    return trial_buffer_of(t, name, COMPARE_EXACT, count, indices);
-}
-
 static void crossover_case(trial *t, case_shape s, int slots)
 {
     crossover_args a = {
@@ -379,6 +507,8 @@ const operation_case operation_cases[] = {
      TIMED("gather_sparse", 0, 256, 10000, 0, 1)},
     {"gather_dense", gather_dense_case, .mode = 0, TIMED("gather_dense", 10, 256, 0, 40, 0)},
     {"corrupt", corrupt_case, .mode = 0, TIMED("corrupt", 10, 256, 10000, 0, 1)},
+    {"perturb, jitter", perturb_case, .mode = false, TIMED("perturb", 5, 128, 0, 256, 0)},
+    {"perturb, dropout", perturb_case, .mode = true},
     {"encode, repulsive", encode_case, .mode = ACTIVATION_SIGMOID, TIMED("encode", EVOLVE)},
     {"encode, ReLU", encode_case, .mode = ACTIVATION_RELU},
     {"encode_gradient, repulsive", encode_gradient_case, .mode = ACTIVATION_SIGMOID,
@@ -402,6 +532,12 @@ const operation_case operation_cases[] = {
     {"softmax, probabilities", softmax_case, .mode = false},
     {"softmax, loss", softmax_case, .mode = true, TIMED("softmax", 10, 400, 0, 20, 0)},
     {"softmax, large logits", softmax_case, .mode = true + EXTREME},
+    {"softmax, smoothed", softmax_case, .mode = SMOOTHED},
+    {"blend, to predict", blend_case, .mode = false},
+    {"blend, to train", blend_case, .mode = true, TIMED("blend", 5, 128, 0, 64, 0)},
+    {"blend_gradient, of the mean", blend_gradient_case, .mode = false},
+    {"blend_gradient, of stacks", blend_gradient_case, .mode = true,
+     TIMED("blend_gradient", 5, 128, 0, 64, 0)},
     {"add", add_case, .mode = 0, TIMED("add", 1, 1000, 0, 32, 0)},
     {"standardise", standardise_case, .mode = 0, TIMED("standardise", 0, 200, 0, 400, 0)},
     {"judge, a lower loss", judge_case, .mode = BETTER, TIMED("judge", 10, 256, 0, 0, 0)},
@@ -410,6 +546,9 @@ const operation_case operation_cases[] = {
     {"adadelta", adadelta_case, .mode = PLAIN, TIMED("adadelta", BLOCKS)},
     {"adadelta, keeping the best", adadelta_case, .mode = KEEPS_BEST},
     {"adadelta, at a falling rate", adadelta_case, .mode = ANNEALS},
+    {"rmsprop", rmsprop_case, .mode = 0, TIMED("rmsprop", BLOCKS)},
+    {"margins", margins_case, .mode = 0, TIMED("margins", 5, 256, 10000, 130, 1)},
+    {"ascend", ascend_case, .mode = 0, TIMED("ascend", 5, 256, 10000, 130, 1)},
     {"advance", advance_case, .mode = 0, TIMED("advance", 0)},
     {"a recorded step", recording_case, .mode = 0},
     {"consistency, 2 heads", consistency_case, .mode = 2, TIMED("consistency", 10, 0, 20, 40, 0)},

@@ -115,6 +115,7 @@ static backend operations()
     ops.gather_sparse = cuda_gather_sparse;
     ops.gather_dense = cuda_gather_dense;
     ops.corrupt = cuda_corrupt;
+    ops.perturb = cuda_perturb;
     ops.encode = cuda_encode;
     ops.encode_gradient = cuda_encode_gradient;
     ops.decode = cuda_decode;
@@ -122,11 +123,16 @@ static backend operations()
     ops.dense_gradient = cuda_dense_gradient;
     ops.squared_error = cuda_squared_error;
     ops.softmax = cuda_softmax;
+    ops.blend = cuda_blend;
+    ops.blend_gradient = cuda_blend_gradient;
     ops.add = cuda_add;
     ops.standardise = cuda_standardise;
     ops.judge = cuda_judge;
     ops.adadelta = cuda_adadelta;
+    ops.rmsprop = cuda_rmsprop;
     ops.advance = cuda_advance;
+    ops.margins = cuda_margins;
+    ops.ascend = cuda_ascend;
     ops.consistency = cuda_consistency;
     ops.crossover = cuda_crossover;
     return ops;

@@ -36,15 +36,17 @@ static __global__ void softmax_rows(softmax_args a)
         sum += expf(z[c] - top);
     sum = warp_sum(sum);
 
-    int32_t label = a.labels ? a.labels[r] : -1;
+    int32_t label = a.labels ? a.labels[my_member() * a.labels_stride + r] : -1;
+    float weight = label < 0 ? 0 : a.weights ? a.weights[r] : 1, loss = 0;
     for (int32_t c = my_lane(); c < a.classes; c += WARP) {
+        float target = (1 - a.smoothing) * (float)(c == label) + a.smoothing / (float)a.classes;
         float p = expf(z[c] - top) / sum;
-        if (a.labels)
-            p = label < 0 ? 0 : a.scale * (p - (float)(c == label));
-        a.output[row * a.classes + c] = p;
+        loss += target * (top - z[c]);
+        a.output[row * a.classes + c] = a.labels ? a.scale * weight * (p - target) : p;
     }
+    loss = warp_sum(loss);
     if (a.labels && my_lane() == 0)
-        a.row_losses[row] = label < 0 ? 0 : logf(sum) + (top - z[label]);
+        a.row_losses[row] = weight * (logf(sum) + loss);
 }
 
 void cuda_softmax(device *on, const softmax_args *a)

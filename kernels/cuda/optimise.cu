@@ -70,6 +70,22 @@ void cuda_adadelta(device *on, const adadelta_args *a)
            addresses % sizeof(float4) == 0);
 }
 
+static __global__ void rmsprop_step(rmsprop_args a)
+{
+    int64_t i = my_member() * a.size + my_item();
+    if (my_item() >= a.size || a.watches[my_member()].state != WATCH_RUNNING)
+        return;
+    rmsprop_factors f = factors_of(&a);
+    float g = a.gradient[i], squares = a.rho * a.gradient_squares[i] + (1 - a.rho) * g * g;
+    a.gradient_squares[i] = squares;
+    a.weights[i] = f.kept * a.weights[i] - f.rate * g / (sqrtf(f.correction * squares) + a.epsilon);
+}
+
+void cuda_rmsprop(device *on, const rmsprop_args *a)
+{
+    LAUNCH(on, rmsprop_step, thread_each(a->size, a->members), BLOCK, *a);
+}
+
 static __global__ void count_step(advance_args a)
 {
     ++*a.step;

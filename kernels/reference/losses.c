@@ -18,7 +18,10 @@ void reference_squared_error(device *on, const squared_error_args *a)
     }
 }
 
-/* p = softmax(z). With labels: loss = −log p[label],  dz = scale (p − onehot(label)),
+/* p = softmax(z). With labels, and t = (1 − smoothing) onehot(label) + smoothing / classes:
+ *
+ *   loss = −weight Σ t log p      dz = scale weight (p − t)
+ *
  * and both are 0 for a row with no label. */
 void reference_softmax(device *on, const softmax_args *a)
 {
@@ -34,9 +37,13 @@ void reference_softmax(device *on, const softmax_args *a)
             out[c] = (float)(exp(z[c] - top) / sum);
         if (!a->labels)
             continue;
-        int32_t label = a->labels[row % a->rows];
-        for (int32_t c = 0; c < a->classes; c++)
-            out[c] = label < 0 ? 0 : a->scale * (out[c] - (float)(c == label));
-        a->row_losses[row] = label < 0 ? 0 : (float)(log(sum) + top - z[label]);
+        int32_t label = a->labels[row / a->rows * a->labels_stride + row % a->rows];
+        double weight = label < 0 ? 0 : a->weights ? a->weights[row % a->rows] : 1, loss = 0;
+        for (int32_t c = 0; c < a->classes; c++) {
+            double target = (1.0 - a->smoothing) * (c == label) + (double)a->smoothing / a->classes;
+            out[c] = (float)(a->scale * weight * (out[c] - target));
+            loss += target * (log(sum) + top - z[c]);
+        }
+        a->row_losses[row] = (float)(weight * loss);
     }
 }

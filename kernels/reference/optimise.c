@@ -35,6 +35,22 @@ void reference_adadelta(device *on, const adadelta_args *a)
     }
 }
 
+/* For members that are still running, at step t from 0, with r = rate (1 − t / steps):
+ *
+ *   G ← ρ G + (1 − ρ) g²      w ← (1 − r decay) w − r g / (√(G / (1 − ρᵗ⁺¹)) + ε) */
+void reference_rmsprop(device *on, const rmsprop_args *a)
+{
+    rmsprop_factors f = factors_of(a);
+    for (int64_t i = 0; i < a->members * a->size; i++) {
+        if (a->watches[i / a->size].state != WATCH_RUNNING)
+            continue;
+        float g = a->gradient[i];
+        a->gradient_squares[i] = a->rho * a->gradient_squares[i] + (1 - a->rho) * g * g;
+        a->weights[i] = f.kept * a->weights[i] -
+                        f.rate * g / (sqrtf(f.correction * a->gradient_squares[i]) + a->epsilon);
+    }
+}
+
 void reference_advance(device *on, const advance_args *a)
 {
     ++*a->step;

@@ -44,13 +44,11 @@ INLINE vector sigmoid_from(vector z, vector e)
 #endif
 }
 
-/* √(a / b), for positive numbers */
-INLINE vector root_of_ratio(vector a, vector b)
+INLINE vector root(vector v)
 {
-    vector ratio = a / b;
     for (int i = 0; i < LANES; i++)
-        ratio[i] = sqrtf(ratio[i]);
-    return ratio;
+        v[i] = sqrtf(v[i]);
+    return v;
 }
 
 INLINE vector activate_lanes(activation f, vector z)

@@ -15,5 +15,11 @@ void SIMD(install)(backend *ops)
     ops->softmax = SIMD(softmax);
     ops->add = SIMD(add);
     ops->adadelta = SIMD(adadelta);
+    ops->perturb = SIMD(perturb);
+    ops->blend = SIMD(blend);
+    ops->blend_gradient = SIMD(blend_gradient);
+    ops->rmsprop = SIMD(rmsprop);
+    ops->margins = SIMD(margins);
+    ops->ascend = SIMD(ascend);
 #endif
 }

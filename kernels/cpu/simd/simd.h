@@ -25,6 +25,12 @@ void SIMD(squared_error)(device *on, const squared_error_args *a);
 void SIMD(softmax)(device *on, const softmax_args *a);
 void SIMD(add)(device *on, const add_args *a);
 void SIMD(adadelta)(device *on, const adadelta_args *a);
+void SIMD(perturb)(device *on, const perturb_args *a);
+void SIMD(blend)(device *on, const blend_args *a);
+void SIMD(blend_gradient)(device *on, const blend_gradient_args *a);
+void SIMD(rmsprop)(device *on, const rmsprop_args *a);
+void SIMD(margins)(device *on, const margins_args *a);
+void SIMD(ascend)(device *on, const ascend_args *a);
 void SIMD(install)(backend *ops);
 
 #endif
