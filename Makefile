@@ -3,6 +3,7 @@
 # make test       every test                        } missing Debian packages
 # make lint       every linter                      }
 # make bench      graft beside PyTorch, into docs/performance.md
+# make reproduce  accuracy beside peers and the papers, into docs/results.md
 # make gpu-check  checks and times a GPU; make gpu-bundle packs that for another machine
 # make install    under PREFIX
 

@@ -6,17 +6,22 @@ PEER_PYTHON ?= $(PEERS)/bin/python
 STATIC_LIBRARIES = $(shell pkg-config --libs-only-L $(PACKAGES)) \
 	$(patsubst %,-l:lib%.a,matio hdf5 utf8proc jansson csv sz aec z gomp) -ldl -lm -lpthread
 
-.PHONY: bench gpu-check gpu-bundle gpu-rehearsal
+.PHONY: bench reproduce gpu-check gpu-bundle gpu-rehearsal
 
 bench:
 	@scripts/packages install build bench
 	@$(MAKE) $(BUILD)/graft $(if $(filter file,$(origin PEER_PYTHON)),$(PEERS)/installed)
 	@GRAFT=$(BUILD)/graft $(PEER_PYTHON) bench/speed.py
 
-$(PEERS)/installed:
+reproduce:
+	@scripts/packages install build bench reproduce
+	@$(MAKE) $(BUILD)/graft $(if $(filter file,$(origin PEER_PYTHON)),$(PEERS)/installed)
+	@GRAFT=$(BUILD)/graft PYTHONPATH=bench $(PEER_PYTHON) -m reproduce $(PARTS)
+
+$(PEERS)/installed: bench/bench.mk
 	@echo "Installing PyTorch and scikit-learn in $(PEERS)"
 	@$(PYTHON) -m venv $(PEERS)
-	@$(PEERS)/bin/pip install --quiet torch numpy scipy h5py scikit-learn
+	@$(PEERS)/bin/pip install --quiet torch numpy scipy h5py scikit-learn matplotlib
 	@touch $@
 
 # By default, the Python on the PATH: it is the likeliest to have PyTorch for CUDA.

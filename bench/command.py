@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -41,3 +42,13 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     """In Markdown."""
     lines = [f"| {' | '.join(cells)} |" for cells in [header, *rows]]
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
+
+
+def fill_page(path: Path, figures: dict[str, str]) -> None:
+    """Prints each figure, and puts it between its marks in the page."""
+    page = path.read_text()
+    for name, figure in figures.items():
+        print(figure, end="\n\n", flush=True)
+        block = f"<!-- {name} -->\n{figure.strip()}\n<!-- end -->"
+        page = re.sub(f"<!-- {name} -->.*?<!-- end -->", block, page, flags=re.DOTALL)
+    path.write_text(page)

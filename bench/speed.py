@@ -5,14 +5,13 @@
 
 from __future__ import annotations
 
-import re
 import tempfile
 from pathlib import Path
 
 import sklearn
 import torch
 from chart import Bar, chart
-from command import ROOT, Json, data_file, graft, table, unpack_news
+from command import ROOT, Json, data_file, fill_page, graft, table, unpack_news
 from contest import Result, hold
 from peer_race import Pace
 from real_contests import MULTIVIEW, cotrain_contests, evolve_contest, reading_seconds, train
@@ -107,12 +106,7 @@ def measure(scratch: Path) -> tuple[dict[str, str], list[Bar]]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         figures, bars = measure(Path(scratch))
-    page = PAGE.read_text()
-    for name, figure in figures.items():
-        print(figure, end="\n\n")
-        block = f"<!-- {name} -->\n{figure.strip()}\n<!-- end -->"
-        page = re.sub(f"<!-- {name} -->.*?<!-- end -->", block, page, flags=re.DOTALL)
-    PAGE.write_text(page)
+    fill_page(PAGE, figures)
     title = "graft's speed as a multiple of the fastest peer's; the red marks are the targets"
     PAGE.with_suffix(".svg").write_text(chart(title, bars))
 

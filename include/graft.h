@@ -77,8 +77,8 @@ double graft_time_spent(const graft_context *context, graft_time_part part);
 
 /* ---- Settings: the command's flags without their dashes */
 
-/* Checks and copies the value. "text", "features" and "missing-label" add one at each call. NULL
- * unsets. */
+/* Checks and copies the value. "text", "features", "missing-label" and "without" add one at each
+ * call. NULL unsets. */
 graft_status graft_set(graft_context *context, const char *name, const char *value);
 
 /* Made by the library. Later releases may append fields. */
@@ -146,6 +146,11 @@ void graft_model_free(graft_model *model);
 const char *graft_model_method(const graft_model *model);
 int graft_model_classes(const graft_model *model);
 const char *graft_model_class(const graft_model *model, int index);
+
+/* The accuracy that cross-validation found during training, beside a plain linear classifier's.
+ * Returns how many labels it scored: 0, with NaN for all three, if the model has no estimate. */
+int64_t graft_model_estimate(const graft_model *model, double *accuracy, double *standard_error,
+                             double *baseline);
 
 /* Fills probabilities[rows][classes]. */
 graft_status graft_predict(graft_context *context, const graft_model *model, const graft_data *data,

@@ -185,11 +185,16 @@ graft_status settings_check(graft_context *context, const settings *given, metho
                 context, USAGE,
                 "--%s is for %s, and this run uses %s: leave it out, or choose with --method",
                 setting_table[id].shown.name, setting_table[id].only_for, method_names[method]);
+    for (setting_id id = 0; id < SETTING_COUNT; id++)
+        if (given->given[id] && setting_table[id].not_in_paper && follows_paper(given))
+            return FAIL(context, USAGE, "--%s is no part of --preset paper: leave one of them out",
+                        setting_table[id].shown.name);
     if (setting_integer(given, SET_PARENTS) > setting_integer(given, SET_POOL))
         return FAIL(context, USAGE,
                     "--parents %s is more than the pool holds: raise --pool from %s",
                     setting_text(given, SET_PARENTS), setting_text(given, SET_POOL));
-    if (!setting_integer(given, SET_AE_ROUNDS) && !setting_integer(given, SET_SUP_ROUNDS))
+    if (values_equal(SET_AE_ROUNDS, setting_text(given, SET_AE_ROUNDS), "0") &&
+        values_equal(SET_SUP_ROUNDS, setting_text(given, SET_SUP_ROUNDS), "0"))
         return FAIL(context, USAGE, "--ae-rounds 0 with --sup-rounds 0 would train nothing");
     return GRAFT_OK;
 }
@@ -211,6 +216,11 @@ method_id setting_method(const settings *values)
 {
     const char *name = values->given[SET_METHOD];
     return name && !strcmp(name, method_names[METHOD_COTRAIN]) ? METHOD_COTRAIN : METHOD_EVOLVE;
+}
+
+bool follows_paper(const settings *values)
+{
+    return setting_is(values, SET_PRESET, "paper");
 }
 
 const char *setting_text(const settings *values, setting_id id)

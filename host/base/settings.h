@@ -12,12 +12,15 @@ typedef enum {
     SET_SEED,
     SET_MEMBERS,
     SET_BATCH,
+    SET_SELF_TRAIN,
+    SET_CLASS_BALANCE,
     SET_RESUME,
     SET_FORCE,
     SET_CHECKPOINT_EVERY,
     SET_DEVICE,
     SET_THREADS,
     SET_PRECISION,
+    SET_WITHOUT,
     SET_TEXT,
     SET_FEATURES,
     SET_LABEL,
@@ -38,6 +41,7 @@ typedef enum {
     SET_EPOCHS,
     SET_ALPHA,
     SET_NOISE,
+    SET_ASSEMBLE,
     SET_RATE,
     SET_VOCAB,
     SET_MAX_SHARE,
@@ -46,6 +50,7 @@ typedef enum {
     SET_SUP_ROUNDS,
     SET_PATIENCE,
     SET_ENCODER,
+    SET_CONCEPTS,
     SET_AE_RATE,
     SET_SUP_RATE,
     SETTING_COUNT
@@ -79,6 +84,7 @@ typedef struct {
     bool automatic;       // "auto" is a value too
     bool may_change;      // when a run resumes; such a setting is not stored
     const char *only_for; // a method, or NULL for both
+    bool not_in_paper;
     const char *defaults[PRESET_COUNT][METHOD_COUNT];
 } setting_row;
 
@@ -120,5 +126,6 @@ int32_t setting_widths(const settings *values, setting_id id, int32_t widths[MOS
 
 /* evolve, unless cotrain was chosen. */
 method_id setting_method(const settings *values);
+bool follows_paper(const settings *values);
 
 #endif

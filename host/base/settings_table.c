@@ -4,9 +4,9 @@
 
 const char *const method_names[METHOD_COUNT] = {"evolve", "cotrain"};
 
-/* Both presets are the methods as published. */
-#define BY_METHOD(evolve, cotrain) .defaults = {{evolve, cotrain}, {evolve, cotrain}}
-#define DEFAULT(value) BY_METHOD(value, value)
+#define BY_PRESET(ours, paper) .defaults = {{ours, ours}, {paper, paper}}
+#define DEFAULT(value) BY_PRESET(value, value)
+#define OURS(value) .not_in_paper = true, BY_PRESET(value, NULL)
 
 #define TRAINING(name, argument, help)                                                             \
     {                                                                                              \
@@ -40,17 +40,26 @@ const setting_row setting_table[SETTING_COUNT] = {
         .type = VALUE_CHOICE, DEFAULT("auto")},
     [SET_PRESET] = {
         TRAINING("preset", "default|paper",
-                 "paper is the method as published; default is the same in this release"),
+                 "paper is the method as published; default is the most accurate that we know"),
         .type = VALUE_CHOICE, DEFAULT("default")},
     [SET_SEED] = {
         TRAINING("seed", "N", "Decides the splits, initial weights, row order and noise"),
         .type = VALUE_SEED, DEFAULT("0")},
     [SET_MEMBERS] = {
         TRAINING("members", "N", "Independent networks in the ensemble"),
-        INTEGER(1, MOST_MEMBERS), BY_METHOD("10", "1")},
+        INTEGER(1, MOST_MEMBERS), .defaults = {{"1", "5"}, {"10", "1"}}},
     [SET_BATCH] = {
-        TRAINING("batch", "N", "Rows a step; auto is all of them up to 2048, else 256"),
-        INTEGER(1, 1e6), .automatic = true, BY_METHOD("256", "auto")},
+        TRAINING("batch", "N", "Rows a step; auto is up to 128, or "
+                               "with --preset paper all of them up to 2048, else 256"),
+        INTEGER(1, 1e6), .automatic = true, .defaults = {{"auto", "auto"}, {"256", "auto"}}},
+    [SET_SELF_TRAIN] = {
+        TRAINING("self-train", "N", "Rounds in which a linear head learns from its confident "
+                                    "predictions; with 0 no classifier learns from predictions"),
+        INTEGER(0, 100), OURS("5")},
+    [SET_CLASS_BALANCE] = {
+        TRAINING("class-balance", "auto|equal", "auto estimates how common each class is; equal "
+                                                "says that all are equally common"),
+        .type = VALUE_CHOICE, OURS("auto")},
 
     [SET_RESUME] = {
         CHECKPOINTS("resume", NULL, "Continue from MODEL.partial if it is there"), SWITCH},
@@ -70,6 +79,9 @@ const setting_row setting_table[SETTING_COUNT] = {
         RUNNING("precision", "auto|fp32|bf16", "Of matrix products; auto trains in bf16 where the "
                                                "device has it, and predicts in fp32"),
         .type = VALUE_CHOICE, DEFAULT("auto")},
+    [SET_WITHOUT] = {
+        RUNNING("without", "VIEW", "Treat this view as missing from every row; may repeat"),
+        .type = VALUE_LINES},
 
     [SET_TEXT] = {
         COLUMNS("text", "COLS", "One view of text from these columns, such as subject,body or "
@@ -106,63 +118,76 @@ const setting_row setting_table[SETTING_COUNT] = {
         TEXT},
 
     [SET_HIDDEN] = {
-        EVOLVE("hidden", "N", "Nodes in each member"), INTEGER(1, 4096), DEFAULT("40")},
+        EVOLVE("hidden", "N", "Nodes in each member"), INTEGER(1, 4096), BY_PRESET("128", "40")},
     [SET_HEADS] = {
         EVOLVE("heads", "N", "Output layers, on disjoint parts of the labels, that score nodes"),
         INTEGER(2, 64), DEFAULT("2")},
     [SET_POOL] = {
         EVOLVE("pool", "N", "Models that each member breeds from"),
-        INTEGER(1, MOST_POOL), DEFAULT("3")},
+        INTEGER(1, MOST_POOL), BY_PRESET("2", "3")},
     [SET_PARENTS] = {
         EVOLVE("parents", "N", "The best N of a pool give a child its nodes; auto is 2, or a "
                                "pool of 1"),
         INTEGER(1, MOST_POOL), AUTOMATIC},
     [SET_GENERATIONS] = {
         EVOLVE("generations", "N", "Most children for each member"),
-        INTEGER(0, 10000), DEFAULT("10")},
+        INTEGER(0, 10000), BY_PRESET("1", "10")},
     [SET_STALL] = {
         EVOLVE("stall", "N", "Stop after N generations without a better score; 0 never does"),
-        INTEGER(0, 10000), DEFAULT("2")},
+        INTEGER(0, 10000), BY_PRESET("0", "2")},
     [SET_EPOCHS] = {
-        EVOLVE("epochs", "N", "Passes over the rows for each new model; auto is 6, or as many as "
-                              "make 200 steps"),
+        EVOLVE("epochs", "N", "Passes over the rows for each new model; auto makes about 250 "
+                              "steps, or with --preset paper is 6, or as many as make 200"),
         INTEGER(1, 100000), AUTOMATIC},
     [SET_ALPHA] = {
         EVOLVE("alpha", "A", "Repulsion between nodes; auto is 1 / hidden"),
         REAL(0, 1), AUTOMATIC},
     [SET_NOISE] = {
         EVOLVE("noise", "F", "Share of a row's words that is masked"),
-        REAL(0, 0.99), DEFAULT("0.5")},
+        REAL(0, 0.99), BY_PRESET("0.6", "0.5")},
+    [SET_ASSEMBLE] = {
+        EVOLVE("assemble", "F", "How often a child gives back, in place of an unlabelled row, "
+                                "another of its predicted class"),
+        REAL(0, 1), OURS("0.4")},
     [SET_RATE] = {
-        EVOLVE("rate", "R", "AdaDelta's rate for the auto-encoders"),
+        EVOLVE("rate", "R", "Scales the auto-encoders' steps"),
         REAL(1e-9, 1e38), DEFAULT("5")},
     [SET_VOCAB] = {
-        EVOLVE("vocab", "N", "Most words to keep"), INTEGER(1, 1e8), DEFAULT("10000")},
+        EVOLVE("vocab", "N", "Most words to keep; auto is 100000, of which the auto-encoders "
+                             "read 10000"),
+        INTEGER(1, 1e8), .automatic = true, BY_PRESET("auto", "10000")},
     [SET_MAX_SHARE] = {
         EVOLVE("max-share", "F", "Leave out words in more than this share of the rows; auto is "
                                  "0.1, relaxed on small corpora"),
         REAL(1e-9, 1), AUTOMATIC},
 
     [SET_CYCLES] = {
-        COTRAIN("cycles", "N", "Times to run both stages"), INTEGER(1, 1000), DEFAULT("2")},
+        COTRAIN("cycles", "N", "Times to run both stages; auto is 2, or 3 to label the unlabelled "
+                               "rows after the first"),
+        INTEGER(1, 1000), .automatic = true, BY_PRESET("auto", "2")},
     [SET_AE_ROUNDS] = {
-        COTRAIN("ae-rounds", "N", "Most steps for each view's auto-encoder in a cycle"),
-        INTEGER(0, 1e7), DEFAULT("1000")},
+        COTRAIN("ae-rounds", "N", "Most steps for each view's auto-encoder in a cycle; auto is "
+                                  "none, or 1000 with --sup-rounds 0"),
+        INTEGER(0, 1e7), .automatic = true, BY_PRESET("auto", "1000")},
     [SET_SUP_ROUNDS] = {
-        COTRAIN("sup-rounds", "N", "Most supervised steps in a cycle; with 0 the model only embeds"),
-        INTEGER(0, 1e7), DEFAULT("1000")},
+        COTRAIN("sup-rounds", "N", "Most supervised steps in a cycle; auto follows the rows; "
+                                   "with 0 the model only embeds"),
+        INTEGER(0, 1e7), .automatic = true, BY_PRESET("auto", "1000")},
     [SET_PATIENCE] = {
         COTRAIN("patience", "N", "End a stage after N rounds without a lower loss; 0 never does"),
-        INTEGER(0, 1e7), DEFAULT("200")},
+        INTEGER(0, 1e7), BY_PRESET("0", "200")},
     [SET_ENCODER] = {
-        COTRAIN("encoder", "WIDTHS", "Each encoder's layers, narrowed for a narrow view; the last "
-                                     "is the code"),
-        .type = VALUE_WIDTHS, .lowest = 1, .highest = 16384, DEFAULT("256,64,32")},
+        COTRAIN("encoder", "WIDTHS", "Each encoder's layers, of which the last is the code"),
+        .type = VALUE_WIDTHS, .lowest = 1, .highest = 16384, BY_PRESET("256,64", "256,64,32")},
+    [SET_CONCEPTS] = {
+        COTRAIN("concepts", "N", "With unlabelled rows, breed the first layer of each view of text "
+                                 "or counts from N of evolve's auto-encoders; 0 does not"),
+        INTEGER(0, MOST_POOL), OURS("2")},
     [SET_AE_RATE] = {
-        COTRAIN("ae-rate", "R", "AdaDelta's rate for the auto-encoders"),
+        COTRAIN("ae-rate", "R", "Scales the auto-encoders' steps"),
         REAL(1e-9, 1e38), DEFAULT("0.5")},
     [SET_SUP_RATE] = {
-        COTRAIN("sup-rate", "R", "AdaDelta's rate for the supervised net"),
+        COTRAIN("sup-rate", "R", "Scales the supervised net's steps"),
         REAL(1e-9, 1e38), DEFAULT("0.9")},
 };
 // clang-format on

@@ -99,7 +99,7 @@ static graft_status take_first_step(stepper *s, experiment *e, const whole_step 
         s->now.number = number;
         TRY(s->method->plan_phase(s->run, &s->now));
         TRY(device_status(e->context, &s->now.memory));
-        s->method->start_phase(s->run, &s->now);
+        TRY(s->method->start_phase(s->run, &s->now));
     }
     const trainer *learner = &s->now.learner;
     s->squares = ON_HOST(&s->memory, float, learner->members * learner->size);

@@ -1,4 +1,5 @@
 #include <limits.h>
+#include <string.h>
 
 #include "host/cli/cli.h"
 
@@ -48,6 +49,26 @@ static json_t *profile_of(const graft_context *context)
     return profile;
 }
 
+/* NULL if there is none. */
+static json_t *estimate_as_json(const graft_model *model)
+{
+    double accuracy, error, baseline;
+    json_int_t rows = graft_model_estimate(model, &accuracy, &error, &baseline);
+    return rows ? json_pack("{s:I, s:f, s:f, s:f}", "rows", rows, "accuracy", accuracy,
+                            "standard_error", error, "baseline", baseline)
+                : NULL;
+}
+
+static void print_estimate(const graft_model *model)
+{
+    double accuracy, error, baseline;
+    long long rows = graft_model_estimate(model, &accuracy, &error, &baseline);
+    if (rows)
+        printf("estimated accuracy %.1f%% ± %.1f, and %.1f%% for a plain linear classifier, "
+               "cross-validated on %lld labels\n",
+               100 * accuracy, 100 * error, 100 * baseline, rows);
+}
+
 static graft_status report(invocation *call, double seconds)
 {
     json_int_t labelled = graft_data_count(call->data, GRAFT_ROWS_TRAINING);
@@ -56,12 +77,14 @@ static graft_status report(invocation *call, double seconds)
     int classes = graft_model_classes(call->model);
     if (call->values[FLAG_JSON])
         return print_json(call,
-                          json_pack("{s:s, s:I, s:I, s:i, s:f, s:o, s:o*}", "method", method,
+                          json_pack("{s:s, s:I, s:I, s:i, s:f, s:o, s:o*, s:o*}", "method", method,
                                     "rows", rows, "labeled_rows", labelled, "classes", classes,
                                     "seconds", seconds, "profile", profile_of(call->context),
-                                    "test", call->scores ? scores_as_json(call->scores) : NULL));
+                                    "estimate", estimate_as_json(call->model), "test",
+                                    call->scores ? scores_as_json(call->scores) : NULL));
     printf("%s: %s, %d classes, %lld labels in %lld rows, %.1f s\n", call->values[FLAG_OUTPUT],
            method, classes, labelled, rows, seconds);
+    print_estimate(call->model);
     if (call->scores)
         print_scores(call->scores, "test ");
     return GRAFT_OK;
@@ -85,7 +108,7 @@ static graft_status run(invocation *call)
 
 static bool takes(const graft_setting *setting)
 {
-    return true;
+    return strcmp(setting->name, "without") != 0;
 }
 
 const command train_command = {

@@ -47,13 +47,14 @@ static encode_args sparse_layer(const pass *run, blocks weights)
                          .encoder = chain_layer(&run->stack, 0, weights),
                          .nonlinearity = activation_of(&run->stack, 0),
                          .batch = *x,
-                         .values = x->values,
+                         .values = run->noise ? run->noise->input : x->values,
+                         .values_stride = run->noise ? x->capacity : 0,
                          .output = run->outputs[0]};
 }
 
 static dense_args dense_layer(const pass *run, int32_t index, blocks weights)
 {
-    bool shared = index == 0 && run->shared_input;
+    bool shared = index == 0 && run->shared_input && !run->noise;
     return (dense_args){.members = weights.members,
                         .rows = run->rows,
                         .weights = chain_layer(&run->stack, index, weights),
@@ -61,6 +62,53 @@ static dense_args dense_layer(const pass *run, int32_t index, blocks weights)
                         .input = index ? run->outputs[index - 1] : run->input,
                         .input_stride = shared ? 0 : (int64_t)run->rows * run->stack.widths[index],
                         .output = run->outputs[index]};
+}
+
+static perturb_args noise_at(const pass *run, int32_t level, int32_t members, float *values)
+{
+    const noise *n = run->noise;
+    perturb_args args = {.members = members,
+                         .rows = run->rows,
+                         .width = run->stack.widths[level],
+                         .stream = n->stream,
+                         .step = n->step,
+                         .sources = n->sources,
+                         .first_column = n->first_column,
+                         .gain = 1,
+                         .input = values,
+                         .input_stride = (int64_t)run->rows * run->stack.widths[level],
+                         .output = values};
+    for (int32_t below = 0; below < level; below++)
+        args.first_column += run->stack.widths[below];
+    return args;
+}
+
+/* Of a layer's output, or of the gradient by it. */
+static void drop_nodes(device *on, const pass *run, int32_t index, int32_t members, float *values)
+{
+    if (!run->noise || run->noise->dropout == 0 || index == run->stack.layers - 1)
+        return;
+    perturb_args args = noise_at(run, index + 1, members, values);
+    args.drop_below = (uint32_t)(run->noise->dropout * 0x1p32);
+    args.gain = 1 / (1 - run->noise->dropout);
+    on->ops.perturb(on, &args);
+}
+
+static void add_input_noise(device *on, pass *run, int32_t members)
+{
+    const noise *n = run->noise;
+    perturb_args args = noise_at(run, 0, members, n->input);
+    args.input = run->input;
+    args.input_stride = 0;
+    args.spread = n->input_spread;
+    if (is_sparse(run, 0))
+        RUN(on, corrupt, .members = members,
+            .stream = {n->stream.seed, DRAW_NOISE, n->stream.serial}, .step = n->step,
+            .drop_below = (uint32_t)(n->input_dropout * 0x1p32), .gain = 1 / (1 - n->input_dropout),
+            .batch = run->shared_input->sparse, .values = n->input);
+    else
+        on->ops.perturb(on, &args);
+    run->input = n->input;
 }
 
 static const float *forward(device *on, const pass *run, blocks weights)
@@ -73,6 +121,7 @@ static const float *forward(device *on, const pass *run, blocks weights)
             dense_args args = dense_layer(run, i, weights);
             on->ops.dense(on, &args);
         }
+        drop_nodes(on, run, i, weights.members, run->outputs[i]);
     }
     return run->stack.layers ? run->outputs[run->stack.layers - 1] : run->input;
 }
@@ -82,6 +131,8 @@ const float *pass_from_batch(device *on, pass *run, blocks weights, const batch 
     run->shared_input = input;
     run->input = input->dense;
     run->rows = input->rows;
+    if (run->noise)
+        add_input_noise(on, run, weights.members);
     return forward(on, run, weights);
 }
 
@@ -98,6 +149,7 @@ void pass_backward(device *on, const pass *run, blocks weights, blocks gradient,
 {
     for (int32_t i = run->stack.layers - 1; i >= 0; i--) {
         layer changes = chain_layer(&run->stack, i, gradient);
+        drop_nodes(on, run, i, weights.members, run->gradients[i]);
         if (is_sparse(run, i))
             RUN(on, encode_gradient, .forward = sparse_layer(run, weights),
                 .output_gradient = run->gradients[i], .gradient = changes);

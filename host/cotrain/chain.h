@@ -24,11 +24,22 @@ typedef struct {
 
 layer chain_layer(const chain *stack, int32_t index, blocks from);
 
+/* Dropout of a sparse input or jitter of a dense one, and dropout between the layers. */
+typedef struct {
+    draw_stream stream; // of the range's first member
+    const uint32_t *step;
+    const int32_t *sources; // [rows] in the corpus
+    float input_dropout, input_spread, dropout;
+    uint32_t first_column; // of the chain's draws; it takes one for each input and node
+    float *input;          // [members, …] with its noise
+} noise;
+
 /* A chain with room for its activations. It reads either a batch, which the members share, or
  * activations. */
 typedef struct {
     chain stack;
     float *outputs[MOST_WIDTHS], *gradients[MOST_WIDTHS]; // [members, rows, width]
+    const noise *noise;                                   // optional, for a batch
     const batch *shared_input;
     const float *input;
     int32_t rows;

@@ -1,19 +1,30 @@
 #include "host/cotrain/classifier.h"
 
+#include "host/cotrain/blended.h"
 #include "host/cotrain/supervise.h"
 
 typedef struct {
-    supervision network;
+    supervision summed; // the paper's network
+    blended ours;
     float *probabilities;
 } buffers;
 
+/* The last layer's bias starts at 0, and the first supervised step moves it. */
+static bool has_learned_labels(const graft_model *model)
+{
+    const float *end = model->weights + supervised_size(model);
+    for (const float *bias = end - model->classes.count; bias < end; bias++)
+        if (*bias != 0)
+            return true;
+    return false;
+}
+
 const char *cotrain_untrained(const graft_model *model)
 {
-    if (!setting_integer(&model->settings, SET_SUP_ROUNDS))
+    if (!has_supervised_stage(&model->settings))
         return "with --sup-rounds 0 only the views' codes were trained: predictions and the joint "
                "layer are random";
-    if (setting_integer(&model->settings, SET_AE_ROUNDS) &&
-        model->history.phases.count < model->layout.view_count)
+    if (!has_learned_labels(model))
         return "this run has not reached its supervised stage: predictions and the joint layer are "
                "random";
     return NULL;
@@ -33,7 +44,11 @@ void *cotrain_plan_forward(const inference *job)
     buffers *plan = ON_HOST(job->memory, buffers, 1);
     if (!plan)
         return NULL;
-    plan->network = supervision_plan(job->memory, job->model, member_rows, false);
+    if (follows_paper(&job->model->settings))
+        plan->summed = supervision_plan(job->memory, job->model, member_rows, false);
+    else
+        plan->ours =
+            blended_plan(job->memory, job->model, shape.members, job->batches[0].most_rows, NULL);
     plan->probabilities = ON_DEVICE(job->memory, float, member_rows *shape.width);
     return plan;
 }
@@ -44,12 +59,16 @@ const float *cotrain_forward(const inference *job, void *plan)
     device *on = job->memory->on;
     output_shape shape = cotrain_shape_of(job->model, OUTPUT_PROBABILITIES);
     blocks weights = {job->weights, network_size(job->model), shape.members};
+    bool paper = follows_paper(&job->model->settings);
     if (job->output >= 0)
-        return pass_from_batch(on, &b->network.encoders[job->output], weights,
-                               &job->batches[job->output]);
-    const float *logits = supervision_forward(on, &b->network, weights, job->batches);
+        return pass_from_batch(on, &(paper ? b->summed.encoders : b->ours.encoders)[job->output],
+                               weights, &job->batches[job->output]);
+    const float *logits =
+        paper ? supervision_forward(on, &b->summed, weights, job->batches)
+              : blended_forward(on, &b->ours, weights,
+                                (blended_rows){.views = job->batches, .present = job->present});
     if (job->output == OUTPUT_JOINT)
-        return b->network.head.outputs[0];
+        return (paper ? b->summed.head : b->ours.head).outputs[0];
     RUN(on, softmax, .members = shape.members, .rows = job->batches[0].rows, .classes = shape.width,
         .logits = logits, .output = b->probabilities);
     return b->probabilities;

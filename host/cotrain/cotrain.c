@@ -2,18 +2,13 @@
  *
  * A cycle is stage 1 for each view, on all rows, and then stage 2, on the labelled ones. A stage
  * copies its part of the network into a block of its own, trains that with a fresh optimiser, and
- * copies the best round's weights back. */
+ * copies the result back. In the default preset, phases that learn concepts may come first. */
 #include "host/cotrain/classifier.h"
-#include "host/cotrain/reconstruct.h"
-#include "host/cotrain/supervise.h"
+#include "host/cotrain/nursery.h"
+#include "host/cotrain/regularised.h"
+#include "host/cotrain/stage.h"
 
-enum { SUPERVISED = -1, SAMPLE_ROWS = 512 };
-
-/* Some rows in the views that the stage reads. */
-typedef struct {
-    batch *views;
-    int32_t *labels; // in stage 2
-} rows_in_hand;
+enum { USUAL_CYCLES = 2 };
 
 /* A run of weights that the stage's block and the network both have. */
 typedef struct {
@@ -23,188 +18,178 @@ typedef struct {
 typedef struct {
     const problem *task;
     const settings *settings;
-    int32_t members, view_stages, cycle_stages;
-    int64_t size;
-    float *network;        // [members, size]
-    const int32_t *labels; // [rows]
+    bool is_paper;
+    int32_t cycles, view_stages, cycle_stages;
+    blocks network;
+    coach coach;
+    nursery concepts;
 
-    int32_t view; // of the current stage, or SUPERVISED
+    enum { CONCEPTS, PAPER_STAGE, REGULARISED_STAGE } kind; // of the current phase
+    int32_t cycle;                                          // from 1
     shared_part parts[2];
-    reconstruction autoencoder;
-    supervision classifier;
-    rows_in_hand sample; // judges the rounds; with full batches it is all the rows, and trains too
-    rows_in_hand mini_batch;
+    stage judged;
+    regularised noisy;
 } cotraining;
 
 static graft_status open_run(const problem *task, arena *memory, void **opened)
 {
     const graft_model *model = task->model;
+    const settings *chosen = &model->settings;
     cotraining *run = ON_HOST(memory, cotraining, 1);
     if (!run)
         return OUT_OF_MEMORY(task->context);
-    *run = (cotraining){.task = task,
-                        .settings = &model->settings,
-                        .members = setting_integer(&model->settings, SET_MEMBERS),
-                        .size = network_size(model)};
+    *run =
+        (cotraining){.task = task,
+                     .settings = chosen,
+                     .is_paper = follows_paper(chosen),
+                     .cycles = setting_integer(chosen, SET_CYCLES),
+                     .view_stages = autoencoder_rounds(chosen) ? model->layout.view_count : 0,
+                     .network = {NULL, network_size(model), setting_integer(chosen, SET_MEMBERS)}};
     *opened = run;
-    run->view_stages = setting_integer(run->settings, SET_AE_ROUNDS) ? model->layout.view_count : 0;
-    run->cycle_stages = run->view_stages + (setting_integer(run->settings, SET_SUP_ROUNDS) > 0);
-    run->network = ON_DEVICE(memory, float, run->members * run->size);
-    run->labels = UPLOADED(memory, int32_t, task->labels.rows, task->labels.labels);
+    run->cycle_stages = run->view_stages + has_supervised_stage(chosen);
+    run->network.first = ON_DEVICE(memory, float, run->network.members * run->network.size);
+    if (!run->is_paper) {
+        TRY(coach_plan(task, memory, &run->coach));
+        run->concepts = nursery_plan(&run->coach.room, memory);
+    }
+    if (!run->cycles) // concepts come with the first guesses
+        run->cycles = USUAL_CYCLES + (run->coach.room.rounds && !run->concepts.count &&
+                                      has_supervised_stage(chosen));
     return GRAFT_OK;
 }
 
 static bool has_phase(const void *opened, int32_t number)
 {
     const cotraining *run = opened;
-    return number < setting_integer(run->settings, SET_CYCLES) * run->cycle_stages;
+    return number < run->concepts.count + run->cycles * run->cycle_stages;
 }
 
-static int32_t views_read(const cotraining *run)
-{
-    return run->view == SUPERVISED ? run->task->model->layout.view_count : 1;
-}
-
-static rows_in_hand plan_rows(const cotraining *run, arena *memory, int32_t most_rows)
-{
-    rows_in_hand rows = {.views = ON_HOST(memory, batch, views_read(run))};
-    for (int32_t v = 0; rows.views && v < views_read(run); v++)
-        rows.views[v] = batch_plan(
-            memory, &run->task->corpus[run->view == SUPERVISED ? v : run->view], most_rows);
-    rows.labels = run->view == SUPERVISED ? ON_DEVICE(memory, int32_t, most_rows) : NULL;
-    return rows;
-}
-
-static void gather_rows(const cotraining *run, const rows_in_hand *rows, row_choice chosen)
-{
-    for (int32_t v = 0; v < views_read(run); v++)
-        batch_gather(run->task->on, &rows->views[v], chosen);
-    if (rows->labels)
-        RUN(run->task->on, gather_dense, .members = 1, .width = 1, .corpus = run->labels,
-            .choice = chosen, .batch = rows->labels);
-}
-
-static void find_shared_parts(cotraining *run)
+static void find_shared_parts(cotraining *run, int32_t view)
 {
     const graft_model *model = run->task->model;
-    if (run->view == SUPERVISED) {
+    if (view == SUPERVISED) {
         chain head = head_chain(model);
         run->parts[0] = (shared_part){0, 0, head.offset};
         run->parts[1] = (shared_part){head.offset, head.offset, chain_size(&head)};
         return;
     }
-    chain encoder = encoder_chain(model, run->view), decoder = decoder_chain(model, run->view);
+    chain encoder = encoder_chain(model, view), decoder = decoder_chain(model, view);
     run->parts[0] = (shared_part){encoder.offset, 0, chain_size(&encoder)};
     run->parts[1] = (shared_part){decoder.offset, chain_size(&encoder), chain_size(&decoder)};
+}
+
+static void send_labels(void *opened, phase *now, int64_t epoch)
+{
+    regularised_send_labels(&((cotraining *)opened)->noisy, now);
 }
 
 static graft_status plan_phase(void *opened, phase *now)
 {
     cotraining *run = opened;
-    const problem *task = run->task;
-    int32_t cycle = now->number / run->cycle_stages + 1, place = now->number % run->cycle_stages;
-    bool supervised = place == run->view_stages;
-    run->view = supervised ? SUPERVISED : place;
-    find_shared_parts(run);
-    snprintf(now->name, sizeof now->name, "cycle %d, %s%s", cycle,
-             supervised ? "supervised" : "auto-encoder of ",
-             supervised ? "" : task->model->layout.views[place].name);
-
-    now->rows = schedule_plan(&now->memory, supervised ? task->labelled : NULL,
-                              supervised ? task->labelled_count : task->labels.rows,
-                              setting_integer(run->settings, SET_BATCH),
-                              setting_seed(run->settings), now->number);
-    int32_t sample_rows =
-        now->rows.batches == 1 ? now->rows.count : LEAST(now->rows.count, SAMPLE_ROWS);
-    now->steps_per_point = 1;
-    now->learner = (trainer){
-        .members = run->members,
-        .steps = setting_integer(run->settings, supervised ? SET_SUP_ROUNDS : SET_AE_ROUNDS),
-        .most_rows = GREATEST(sample_rows, now->rows.batch_rows),
-        .size = run->parts[0].count + run->parts[1].count,
-        .rate = (float)setting_real(run->settings, supervised ? SET_SUP_RATE : SET_AE_RATE),
-        .patience = setting_integer(run->settings, SET_PATIENCE),
-        .keeps_best = true};
-    trainer_plan(&now->memory, &now->learner);
-    if (supervised)
-        run->classifier = supervision_plan(
-            &now->memory, task->model, (int64_t)now->learner.range * now->learner.most_rows, true);
-    else
-        run->autoencoder = reconstruction_plan(&now->memory, task->model, place, &now->learner);
-    run->sample = plan_rows(run, &now->memory, sample_rows);
-    if (now->rows.batches > 1)
-        run->mini_batch = plan_rows(run, &now->memory, now->rows.batch_rows);
-    if (!now->memory.failed) // a new schedule's order is the global shuffle
-        gather_rows(run, &run->sample,
-                    rows_in_order(now->rows.order, now->rows.count, 0, sample_rows));
+    int32_t number = now->number - run->concepts.count, place = number % run->cycle_stages;
+    run->kind = CONCEPTS;
+    if (number < 0)
+        return nursery_plan_phase(&run->concepts, now);
+    int32_t view = place == run->view_stages ? SUPERVISED : place;
+    run->cycle = number / run->cycle_stages + 1;
+    run->kind = view == SUPERVISED && !run->is_paper ? REGULARISED_STAGE : PAPER_STAGE;
+    find_shared_parts(run, view);
+    snprintf(now->name, sizeof now->name, "cycle %d, %s%s", run->cycle,
+             view == SUPERVISED ? "supervised" : "auto-encoder of ",
+             view == SUPERVISED ? "" : run->task->model->layout.views[view].name);
+    if (run->kind == PAPER_STAGE) {
+        stage_plan(run->task, view, run->parts[0].count + run->parts[1].count, now, &run->judged);
+        return GRAFT_OK;
+    }
+    bool with_guesses = run->coach.room.rounds && (run->cycle > 1 || run->concepts.count);
+    regularised_plan(&run->coach.room, run->coach.labels, with_guesses, now, &run->noisy);
+    now->start_epoch = send_labels;
     return GRAFT_OK;
 }
 
-static void start_phase(void *opened, phase *now)
+static graft_status start_phase(void *opened, phase *now)
 {
     cotraining *run = opened;
     if (now->number == 0)
-        network_randomise(run->task->on, run->task->model, run->network);
+        network_randomise(run->task->on, run->task->model, run->network.first);
+    if (now->number == 0 && !run->is_paper)
+        coach_give_labels(&run->coach, run->cycles == 1);
+    if (run->kind == CONCEPTS)
+        return denoiser_randomise(&run->concepts.work, now);
     for (const shared_part *part = run->parts; part < run->parts + LENGTH(run->parts); part++)
-        copy_members(run->task->on, run->members, part->count,
+        copy_members(run->task->on, run->network.members, part->count,
                      now->learner.weights + part->in_stage, now->learner.size,
-                     run->network + part->in_network, run->size);
+                     run->network.first + part->in_network, run->network.size);
+    return GRAFT_OK;
 }
 
-static void run_stage(cotraining *run, const trainer *learner, member_range members,
-                      const rows_in_hand *rows, bool learn)
-{
-    if (run->view == SUPERVISED)
-        supervise(&run->classifier, learner, members, rows->views, rows->labels, learn);
-    else
-        reconstruct(&run->autoencoder, learner, members, rows->views, learn);
-}
-
-/* One round. It is judged before the update, so the best weights are those that gave the loss. */
 static void step(void *opened, phase *now, row_choice rows)
 {
     cotraining *run = opened;
-    bool full_batch = now->rows.batches == 1;
-    int32_t judged = run->sample.views->rows;
-    if (!full_batch)
-        gather_rows(run, &run->mini_batch, rows);
-    for (member_range members = {0}; next_members(&now->learner, &members);) {
-        run_stage(run, &now->learner, members, &run->sample, full_batch);
-        trainer_judge(&now->learner, members, judged, 1.0F / (float)judged);
-        if (!full_batch)
-            run_stage(run, &now->learner, members, &run->mini_batch, true);
-        trainer_update(&now->learner, members);
-    }
+    if (run->kind == CONCEPTS)
+        denoiser_step(&run->concepts.work, now, rows);
+    else if (run->kind == PAPER_STAGE)
+        stage_step(&run->judged, now, rows);
+    else
+        regularised_step(&run->noisy, now, rows);
 }
 
 /* Harmless in the middle of a stage: nothing reads these parts of the network until it ends. */
-static void restore_best(const cotraining *run, const trainer *learner)
+static void keep_stage(const cotraining *run, const trainer *learner)
 {
+    const float *weights = learner->best ? learner->best : learner->weights;
     for (const shared_part *part = run->parts; part < run->parts + LENGTH(run->parts); part++)
-        copy_members(run->task->on, run->members, part->count, run->network + part->in_network,
-                     run->size, learner->best + part->in_stage, learner->size);
+        copy_members(run->task->on, run->network.members, part->count,
+                     run->network.first + part->in_network, run->network.size,
+                     weights + part->in_stage, learner->size);
+}
+
+static graft_status review_cycle(cotraining *run, phase *now)
+{
+    bool trusted = !run->coach.flags.distrusts;
+    TRY(coach_review(&run->coach, run->network, run->cycle + 1 == run->cycles));
+    if (trusted && run->coach.flags.distrusts)
+        network_randomise(run->task->on, run->task->model, run->network.first);
+    if (run->coach.found.estimate.rows > 0)
+        now->score = run->coach.found.estimate.accuracy;
+    return GRAFT_OK;
 }
 
 static graft_status end_phase(void *opened, phase *now)
 {
-    restore_best(opened, &now->learner);
-    return GRAFT_OK;
+    cotraining *run = opened;
+    if (run->kind != CONCEPTS) {
+        keep_stage(run, &now->learner);
+        return run->kind == REGULARISED_STAGE && run->cycle < run->cycles ? review_cycle(run, now)
+                                                                          : GRAFT_OK;
+    }
+    nursery_keep(&run->concepts, now);
+    if (now->number + 1 < run->concepts.count)
+        return GRAFT_OK;
+    return nursery_breed(&run->concepts, &run->coach, run->cycles == 1, run->network);
 }
 
 static void list_state(void *opened, const phase *now, state_list *state)
 {
-    const cotraining *run = opened;
-    state_add(state,
-              (state_item){"network", STATE_FLOATS, run->members * run->size, run->network, true});
+    cotraining *run = opened;
+    state_add(state, (state_item){"network", STATE_FLOATS, run->network.members * run->network.size,
+                                  run->network.first, true});
+    if (!run->is_paper)
+        coach_list_state(&run->coach, state);
+    if (run->kind == CONCEPTS)
+        state_add(state, (state_item){"founders", STATE_FLOATS, run->concepts.offsets[now->number],
+                                      run->concepts.founders, true});
 }
 
-static graft_status export(void *opened, const phase *now, float *weights)
+static graft_status export(void *opened, const phase *now, graft_model *model)
 {
     const cotraining *run = opened;
-    if (now)
-        restore_best(run, &now->learner);
-    run->task->on->ops.download(run->task->on, weights, run->network,
-                                run->members * run->size * sizeof *weights);
+    if (now && run->kind != CONCEPTS)
+        keep_stage(run, &now->learner);
+    run->task->on->ops.download(run->task->on, model->weights, run->network.first,
+                                run->network.members * run->network.size * sizeof(float));
+    if (!run->is_paper && !cotrain_untrained(model))
+        coach_export(&run->coach, model);
     return GRAFT_OK;
 }
 

@@ -1,14 +1,36 @@
 #include "host/cotrain/network.h"
 
-enum { JOINT_WIDTH = 32, UPPER_WIDTH = 32, TOP_WIDTH = 16 };
+enum { JOINT_WIDTH = 128, PAPER_JOINT_WIDTH = 32, PAPER_UPPER_WIDTH = 32, PAPER_TOP_WIDTH = 16 };
+enum { EMBEDDING_ROUNDS = 1000 };
 
-/* No layer is wider than its view, or narrowed below the code, which is the same for all views. */
+int32_t autoencoder_rounds(const settings *chosen)
+{
+    if (!setting_is(chosen, SET_AE_ROUNDS, "auto"))
+        return setting_integer(chosen, SET_AE_ROUNDS);
+    return follows_paper(chosen) || !has_supervised_stage(chosen) ? EMBEDDING_ROUNDS : 0;
+}
+
+bool has_supervised_stage(const settings *chosen)
+{
+    return !values_equal(SET_SUP_ROUNDS, setting_text(chosen, SET_SUP_ROUNDS), "0");
+}
+
+static int32_t decoders_in(const graft_model *model)
+{
+    return follows_paper(&model->settings) || autoencoder_rounds(&model->settings)
+               ? model->layout.view_count
+               : 0;
+}
+
+/* In the paper, no layer is wider than its view, or narrowed below the code, which is the same for
+ * all views. */
 static chain encoder_shape(const graft_model *model, int32_t view)
 {
-    chain stack = {.widths = {model->transforms[view].width}};
+    bool paper = follows_paper(&model->settings);
+    chain stack = {.widths = {model->transforms[view].width}, .ends_linear = !paper};
     stack.layers = setting_widths(&model->settings, SET_ENCODER, stack.widths + 1);
     int32_t widest = GREATEST(stack.widths[0], stack.widths[stack.layers]);
-    for (int32_t i = 1; i < stack.layers; i++)
+    for (int32_t i = 1; paper && i < stack.layers; i++)
         stack.widths[i] = LEAST(stack.widths[i], widest);
     return stack;
 }
@@ -43,11 +65,15 @@ chain encoder_chain(const graft_model *model, int32_t view)
 chain head_chain(const graft_model *model)
 {
     chain encoder = encoder_shape(model, 0);
-    return (chain){.layers = 4,
-                   .widths = {encoder.widths[encoder.layers], JOINT_WIDTH, UPPER_WIDTH, TOP_WIDTH,
-                              model->classes.count},
-                   .ends_linear = true,
-                   .offset = size_of_views(model, model->layout.view_count, encoder_shape)};
+    int32_t code = encoder.widths[encoder.layers], classes = model->classes.count;
+    chain head = {.layers = 2, .widths = {code, JOINT_WIDTH, classes}};
+    if (follows_paper(&model->settings))
+        head = (chain){
+            .layers = 4,
+            .widths = {code, PAPER_JOINT_WIDTH, PAPER_UPPER_WIDTH, PAPER_TOP_WIDTH, classes}};
+    head.ends_linear = true;
+    head.offset = size_of_views(model, model->layout.view_count, encoder_shape);
+    return head;
 }
 
 int64_t supervised_size(const graft_model *model)
@@ -65,7 +91,7 @@ chain decoder_chain(const graft_model *model, int32_t view)
 
 int64_t network_size(const graft_model *model)
 {
-    return supervised_size(model) + size_of_views(model, model->layout.view_count, decoder_shape);
+    return supervised_size(model) + size_of_views(model, decoders_in(model), decoder_shape);
 }
 
 static bool describe_chain(graft_model *model, const char *name, chain stack, bool ends_transposed)
@@ -101,10 +127,10 @@ bool network_describe(graft_model *model)
         added = describe_chain(model, name, encoder_chain(model, v), false);
     }
     added = added && describe_chain(model, "head", head_chain(model), false);
-    for (int32_t v = 0; added && v < model->layout.view_count; v++) {
+    for (int32_t v = 0; added && v < decoders_in(model); v++) {
         snprintf(name, sizeof name, "decoder%d", v + 1);
-        added = describe_chain(model, name, decoder_chain(model, v),
-                               model->transforms[v].scaling != SCALING_Z);
+        added =
+            describe_chain(model, name, decoder_chain(model, v), !is_dense(&model->transforms[v]));
     }
     return added;
 }

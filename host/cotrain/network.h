@@ -1,14 +1,17 @@
 /* The shape of cotrain's network. A member's block holds every view's encoder, then the head, then
- * every view's decoder; so what stage 2 trains is the block's beginning. */
+ * every view's decoder, if it has any; so what stage 2 trains is the block's beginning. */
 #ifndef GRAFT_NETWORK_H
 #define GRAFT_NETWORK_H
 
 #include "host/cotrain/chain.h"
 #include "host/run/model.h"
 
+int32_t autoencoder_rounds(const settings *chosen);
+bool has_supervised_stage(const settings *chosen);
+
 chain encoder_chain(const graft_model *model, int32_t view);
 
-/* w_share, whose output is the joint code, and the three layers above it. */
+/* w_share, whose output is the joint code, and the layers above it. */
 chain head_chain(const graft_model *model);
 
 /* The encoder's mirror. For a sparse view, the last weights lie as [words, nodes]. */

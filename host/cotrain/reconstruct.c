@@ -8,7 +8,7 @@ reconstruction reconstruction_plan(arena *memory, const graft_model *model, int3
     encoder.offset = 0;
     decoder.offset = chain_size(&encoder);
     reconstruction stage = {.whole_decoder = decoder};
-    if (model->transforms[view].scaling != SCALING_Z) {
+    if (!is_dense(&model->transforms[view])) {
         decoder.layers--;
         decoder.ends_linear = false;
         stage.scratch = ON_DEVICE(

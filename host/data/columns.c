@@ -205,7 +205,8 @@ static graft_status match_view(const header *head, const view_layout *view, cons
                         "%s has no column '%s', which the view %s needs%s; its columns are %s",
                         in->path, name, view->name,
                         in->data->for_model
-                            ? ": rename one, or name the views' columns with --text or --features"
+                            ? ": rename one, name the views' columns with --text or --features, or "
+                              "leave the view out with --without"
                             : "",
                         head->summary);
         if (column == plan->label)
@@ -224,7 +225,8 @@ static graft_status match_views(const header *head, const layout *views, column_
         return OUT_OF_MEMORY(head->in->context);
     plan->view_count = views->view_count;
     for (int32_t v = 0; v < views->view_count; v++)
-        TRY(match_view(head, &views->views[v], plan, &plan->views[v]));
+        if (!head->in->data->views[v].is_left_out)
+            TRY(match_view(head, &views->views[v], plan, &plan->views[v]));
     return GRAFT_OK;
 }
 

@@ -1,18 +1,23 @@
 #include "host/data/dataset.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+void view_free(raw_view *view)
+{
+    set_free(&view->words);
+    free(view->entries);
+    free(view->ends);
+    free(view->latest);
+}
 
 void graft_data_free(graft_data *data)
 {
     if (!data)
         return;
-    for (int32_t v = 0; data->views && v < data->layout.view_count; v++) {
-        set_free(&data->views[v].words);
-        free(data->views[v].entries);
-        free(data->views[v].ends);
-        free(data->views[v].latest);
-    }
+    for (int32_t v = 0; data->views && v < data->layout.view_count; v++)
+        view_free(&data->views[v]);
     free(data->views);
     free(data->facts);
     free(data->group_column);
@@ -48,6 +53,25 @@ int64_t graft_data_count(const graft_data *data, graft_role role)
     return count;
 }
 
+static graft_status leave_views_out(graft_context *context, graft_data *data)
+{
+    char name[512], known[512];
+    for (const char *names = data->settings.given[SET_WITHOUT]; names;) {
+        size_t length = strcspn(names, "\n");
+        snprintf(name, sizeof name, "%.*s", (int)length, names);
+        int32_t v = layout_find(&data->layout, name);
+        if (v < 0)
+            return FAIL(context, USAGE, "--without: there is no view '%s'; the views are %s", name,
+                        layout_summary(&data->layout, known, sizeof known));
+        data->views[v].is_left_out = true;
+        names = names[length] ? names + length + 1 : NULL;
+    }
+    for (int32_t v = 0; v < data->layout.view_count; v++)
+        if (!data->views[v].is_left_out)
+            return GRAFT_OK;
+    return FAIL(context, USAGE, "--without leaves no view: keep one");
+}
+
 graft_status dataset_settle(reader *in)
 {
     graft_data *data = in->data;
@@ -56,7 +80,9 @@ graft_status dataset_settle(reader *in)
     if (!data->for_model)
         TRY(layout_select(in->context, &data->layout, data->settings.given[SET_VIEWS]));
     data->views = calloc(data->layout.view_count, sizeof *data->views);
-    return data->views ? GRAFT_OK : OUT_OF_MEMORY(in->context);
+    if (!data->views)
+        return OUT_OF_MEMORY(in->context);
+    return data->for_model ? leave_views_out(in->context, data) : GRAFT_OK;
 }
 
 graft_status wrong_views(reader *in, const char *found)
@@ -87,17 +113,24 @@ bool view_add_number(raw_view *view, int32_t column, float value)
     return true;
 }
 
-bool view_add_word(raw_view *view, int32_t row, const char *word, size_t length)
+bool view_count_word(raw_view *view, int32_t row, entry more)
 {
-    int32_t known = view->words.list.count, column = set_add(&view->words, word, length);
-    if (column < 0 || !RESERVE(view->latest, view->latest_capacity, column + 1))
+    if (!RESERVE(view->latest, view->latest_capacity, more.column + 1))
         return false;
-    if (column < known && view->latest[column] >= row_start(view, row)) {
-        view->entries[view->latest[column]].value++;
+    for (; view->counted_words <= more.column; view->counted_words++)
+        view->latest[view->counted_words] = -1;
+    if (view->latest[more.column] >= row_start(view, row)) {
+        view->entries[view->latest[more.column]].value += more.value;
         return true;
     }
-    view->latest[column] = view->count;
-    return view_add_number(view, column, 1);
+    view->latest[more.column] = view->count;
+    return view_add_number(view, more.column, more.value);
+}
+
+bool view_add_word(raw_view *view, int32_t row, const char *word, size_t length)
+{
+    int32_t column = set_add(&view->words, word, length);
+    return column >= 0 && view_count_word(view, row, (entry){column, 1});
 }
 
 size_t label_key_length(const char *label)
@@ -147,6 +180,36 @@ static graft_status find_label(reader *in, const char *label, int32_t *number)
     return GRAFT_OK;
 }
 
+static int32_t count_empty_cells(const raw_view *view, int32_t row)
+{
+    int32_t empty = 0;
+    for (int64_t e = row_start(view, row); e < view->ends[row]; e++)
+        empty += isnan(view->entries[e].value) != 0;
+    return empty;
+}
+
+bool lacks_view(const graft_data *data, int32_t view, int32_t row)
+{
+    const raw_view *raw = &data->views[view];
+    int64_t entries = raw->ends[row] - row_start(raw, row);
+    return raw->is_left_out || // a text's width is 0
+           (entries == data->layout.views[view].width && count_empty_cells(raw, row) == entries);
+}
+
+static void count_gaps(reader *in, int32_t row)
+{
+    bool incomplete = false;
+    for (int32_t v = 0; v < in->data->layout.view_count; v++) {
+        const view_layout *view = &in->data->layout.views[v];
+        if (view->is_text || in->data->views[v].is_left_out)
+            continue;
+        int32_t empty = count_empty_cells(&in->data->views[v], row);
+        incomplete = incomplete || empty == view->width;
+        in->empty_cells += empty < view->width ? empty : 0;
+    }
+    in->incomplete_rows += incomplete;
+}
+
 graft_status dataset_end_row(reader *in, row_names names)
 {
     graft_data *data = in->data;
@@ -170,6 +233,7 @@ graft_status dataset_end_row(reader *in, row_names names)
             return OUT_OF_MEMORY(in->context);
         view->ends[data->rows] = view->count;
     }
+    count_gaps(in, data->rows);
     data->facts[data->rows++] = facts;
     return GRAFT_OK;
 }

@@ -19,7 +19,8 @@ typedef struct {
     int64_t *ends; // [rows]
     int64_t count, entries_capacity, ends_capacity;
     int64_t *latest; // [words] each word's last entry, to count repeats within a row
-    int64_t latest_capacity;
+    int64_t counted_words, latest_capacity;
+    bool is_left_out; // by --without
 } raw_view;
 
 typedef struct {
@@ -50,8 +51,9 @@ typedef struct {
     const char *path;
     graft_role role;
     int64_t invalid_documents; // with bytes that are not UTF-8
-    int64_t empty_cells;
-    char decimal_mark; // the first that a number had
+    int64_t empty_cells;       // in views that their rows have
+    int64_t incomplete_rows;   // that lack a view of numbers
+    char decimal_mark;         // the first that a number had
 } reader;
 
 graft_status read_folder(reader *in);
@@ -70,6 +72,8 @@ graft_status refuse_table_flags(reader *in, const char *kind);
 /* Entries of the row being built. False without memory. */
 bool view_add_number(raw_view *view, int32_t column, float value);
 bool view_add_word(raw_view *view, int32_t row, const char *word, size_t length);
+bool view_count_word(raw_view *view, int32_t row, entry more);
+void view_free(raw_view *view);
 
 /* Any of these may be NULL; the id is then the row's number. */
 typedef struct {
@@ -85,6 +89,9 @@ static inline int64_t row_start(const raw_view *view, int32_t row)
 {
     return row ? view->ends[row - 1] : 0;
 }
+
+/* A row lacks a view whose numbers are all empty, or whose text has no word. Zeros are numbers. */
+bool lacks_view(const graft_data *data, int32_t view, int32_t row);
 
 /* How much of a label tells it from others: "1.0" is "1". */
 size_t label_key_length(const char *label);

@@ -11,6 +11,16 @@ typedef struct {
     int64_t *starts;  // [rows + 1], if sparse
     int32_t *columns; // if sparse
     float *values;    // [rows, width] if dense
+    bool *lacking;    // [rows] those that lack the view, and are all 0
 } matrix;
+
+/* Whether a row has nothing in any of the views. */
+static inline bool is_blank(const matrix *views, int32_t count, int32_t row)
+{
+    for (const matrix *view = views; view < views + count; view++)
+        if (view->is_sparse ? view->starts[row + 1] > view->starts[row] : !view->lacking[row])
+            return false;
+    return true;
+}
 
 #endif

@@ -40,6 +40,9 @@ graft_status graft_data_read(graft_context *context, graft_data *data, const cha
                 "%s: %" PRId64 " of its texts have bytes that are not UTF-8, which separate words; "
                 "save them as UTF-8 to keep those letters",
                 path, in.invalid_documents);
+    if (in.incomplete_rows)
+        note(context, "%s: %" PRId64 " of its rows lack a view, whose numbers are all empty or NaN",
+             path, in.incomplete_rows);
     if (in.empty_cells)
         warning(context,
                 "%s: %" PRId64 " of its numbers are empty or NaN, and are taken as their column's "

@@ -258,23 +258,15 @@ static graft_status read_sample(const matlab_file *m, const matlab_samples *view
     char label[LABEL_SIZE] = "";
     for (int32_t v = 0; v < in->data->layout.view_count; v++) {
         const view_layout *view = &in->data->layout.views[v];
-        int32_t empty = 0;
         for (int64_t i = views[v].starts[sample]; i < views[v].starts[sample + 1]; i++) {
             double value = views[v].values[i];
             if (fabs(value) > FLT_MAX)
                 return FAIL(in->context, DATA, "feature %d of %s is %g: correct it, or make it NaN",
                             views[v].features[i] + 1, view->name, value);
-            empty += isnan(value) != 0;
             if (!view_add_number(&in->data->views[v], views[v].features[i],
                                  isnan(value) ? NAN : (float)value))
                 return OUT_OF_MEMORY(in->context);
         }
-        if (empty == view->width && empty > 1)
-            return FAIL(in->context, DATA,
-                        "%s is all NaN, and every sample needs every view: remove such samples, or "
-                        "choose whole views with --views",
-                        view->name);
-        in->empty_cells += empty;
     }
     if (m->labels)
         TRY(spell_label(m, sample, label));

@@ -33,7 +33,6 @@ static graft_status read_numbers(reader *in, const table *grid, int32_t row,
                         "correct or empty the cell",
                         column + 1, table_cell(grid, row, column));
         TRY(check_decimal_mark(in, table_cell(grid, row, column)));
-        in->empty_cells += isnan(number) != 0;
         if (!view_add_number(view, i, isnan(number) ? NAN : (float)number))
             return OUT_OF_MEMORY(in->context);
     }

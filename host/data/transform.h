@@ -2,26 +2,41 @@
 #ifndef GRAFT_TRANSFORM_H
 #define GRAFT_TRANSFORM_H
 
+#include <math.h>
+
 #include "host/data/dataset.h"
 #include "host/data/matrix.h"
 
 typedef enum {
     SCALING_PRESENCE, // sparse: 1 for a word that is there
-    SCALING_LOG_L2,   // sparse: log(1 + count), then each row to length 1
-    SCALING_L2,       // sparse: each row to length 1
+    SCALING_LOG_L2,   // sparse: log(1 + count), then each row to its length
+    SCALING_L2,       // sparse: each row to its length
+    SCALING_TF_IDF,   // sparse: log(1 + count) scale, then each row to its length
     SCALING_Z,        // dense: (x − shift) scale
+    SCALING_ROOT_Z,   // dense: (√x − shift) scale
     SCALING_COUNT
 } scaling;
 
 extern const char *const scaling_names[SCALING_COUNT];
 
 typedef struct {
+    int32_t view;
     scaling scaling;
     int32_t width;
+    float length;         // of a sparse row; a dense one's is about this
+    int32_t stem_length;  // in characters; 0 for no stems
     string_list words;    // [width], for text
     int32_t *columns;     // [width] the raw columns kept, for sparse numbers
-    float *shift, *scale; // [width], for z-scores
+    float *shift, *scale; // [width]
 } transform;
+
+static inline bool is_dense(const transform *fitted)
+{
+    return fitted->scaling == SCALING_Z || fitted->scaling == SCALING_ROOT_Z;
+}
+
+/* What reads a transform's rows. */
+typedef enum { FOR_COTRAIN, FOR_AUTOENCODERS, FOR_WORD_HEAD } transform_use;
 
 /* Some rows of one view. */
 typedef struct {
@@ -31,13 +46,26 @@ typedef struct {
     int32_t count;
 } selection;
 
+int64_t count_entries(const selection *of);
+
+static inline double before_shift(scaling rule, double value)
+{
+    return rule == SCALING_ROOT_Z ? copysign(sqrt(fabs(value)), value) : value;
+}
+
 /* The rule for cotrain. It is SCALING_LOG_L2 for text and counts, which is what evolve can take. */
 graft_status choose_scaling(graft_context *context, const selection *training, scaling *rule);
 
-graft_status transform_fit(graft_context *context, const selection *training,
-                           const settings *resolved, transform *fitted);
+typedef struct {
+    const settings *resolved;
+    transform_use use;
+    int32_t classes;
+} transform_request;
 
-/* Check the arena afterwards. */
+graft_status transform_fit(graft_context *context, const selection *training,
+                           transform_request request, transform *fitted);
+
+/* Of the transform's own view. Check the arena afterwards. */
 matrix transform_apply(arena *memory, const transform *fitted, const selection *rows);
 void transform_free(transform *fitted);
 

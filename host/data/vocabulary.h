@@ -4,8 +4,8 @@
 
 #include "host/data/transform.h"
 
-/* Sets the transform's width and its words or columns, commonest first. */
+/* Sets the transform's width and its words or columns, commonest first, and tf-idf's scales. */
 graft_status choose_vocabulary(graft_context *context, const selection *training,
-                               const settings *resolved, transform *fitted);
+                               transform_request request, transform *fitted);
 
 #endif

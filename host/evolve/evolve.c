@@ -3,20 +3,25 @@
  * A phase makes one new model for every member. The first ones fill the pools from random weights
  * (step 1). Each later one is a generation: breed a child from the pool's best (steps 2 to 4),
  * train it, and keep it if it is fit (step 5), until the ensemble's score stalls (step 6). */
+#include "host/evolve/assembly.h"
 #include "host/evolve/classifier.h"
+#include "host/evolve/denoiser.h"
+#include "host/evolve/guide.h"
 #include "host/evolve/heads.h"
-#include "host/evolve/pool.h"
 
-enum { USUAL_EPOCHS = 6, FEWEST_STEPS = 200, USUAL_PARENTS = 2 };
+enum { USUAL_PARENTS = 2 };
+static const float newest_bonus = 1e6F; // beyond any fitness, until the pool is next judged
 
 typedef struct {
     const problem *task;
     const settings *settings;
+    bool is_paper;
     autoencoder shape;
-    examiner exam;
+    examiner exam; // judges the models for the paper
+    guide guide;   // and otherwise
     pool models;
     denoiser work;
-    const float *log_odds;
+    assembly pairs;
     float *ensemble;              // [members, block] each pool's best, on the device
     float *fitness, *node_scores; // of the newest models
 } evolution;
@@ -26,16 +31,18 @@ static graft_status open_run(const problem *task, arena *memory, void **opened)
     evolution *run = ON_HOST(memory, evolution, 1);
     if (!run)
         return OUT_OF_MEMORY(task->context);
-    *run = (evolution){
-        .task = task, .settings = &task->model->settings, .shape = autoencoder_of(task->model)};
+    *run = (evolution){.task = task,
+                       .settings = &task->model->settings,
+                       .is_paper = follows_paper(&task->model->settings),
+                       .shape = autoencoder_of(task->model)};
     *opened = run;
     int32_t slots = setting_integer(run->settings, SET_POOL),
             parents = setting_integer(run->settings, SET_PARENTS);
     int64_t members = run->shape.members;
-    TRY(examiner_plan(task, memory, &run->exam));
+    TRY(run->is_paper ? examiner_plan(task, memory, &run->exam)
+                      : guide_plan(task, memory, &run->guide));
     run->models =
         pool_plan(memory, run->shape, slots, parents ? parents : LEAST(USUAL_PARENTS, slots));
-    run->log_odds = word_log_odds(memory, &task->views[0]);
     run->ensemble = ON_DEVICE(memory, float, members * run->shape.size);
     run->fitness = ON_HOST(memory, float, members);
     run->node_scores = ON_HOST(memory, float, members * run->shape.nodes);
@@ -55,6 +62,12 @@ static bool has_phase(const void *opened, int32_t number)
     return !stall || number - best <= stall;
 }
 
+static void draw_partners(void *opened, phase *now, int64_t epoch)
+{
+    evolution *run = opened;
+    assembly_draw(&run->pairs, run->guide.labels, &now->rows, epoch);
+}
+
 static graft_status plan_phase(void *opened, phase *now)
 {
     evolution *run = opened;
@@ -63,73 +76,87 @@ static graft_status plan_phase(void *opened, phase *now)
         snprintf(now->name, sizeof now->name, "founder %d of %d", now->number + 1, slots);
     else
         snprintf(now->name, sizeof now->name, "generation %d", now->number - slots + 1);
-    now->rows = schedule_plan(&now->memory, NULL, run->task->labels.rows,
-                              setting_integer(run->settings, SET_BATCH),
-                              setting_seed(run->settings), now->number);
-    int64_t batches = now->rows.batches, epochs = setting_integer(run->settings, SET_EPOCHS);
-    if (!epochs)
-        epochs = GREATEST(USUAL_EPOCHS, (FEWEST_STEPS + batches - 1) / batches);
-    if (epochs * batches > INT32_MAX)
-        return FAIL(run->task->context, USAGE,
-                    "a model would take more than 2^31 steps: lower --epochs or raise --batch");
-    now->steps_per_point = now->rows.batches;
-    now->learner = (trainer){.members = run->shape.members,
-                             .steps = (int32_t)(epochs * batches),
-                             .most_rows = now->rows.batch_rows,
-                             .size = run->shape.size,
-                             .rate = (float)setting_real(run->settings, SET_RATE)};
-    trainer_plan(&now->memory, &now->learner);
-    run->work = denoiser_plan(&now->memory, run->task, &now->learner, now->number * MOST_MEMBERS);
+    TRY(denoiser_plan(run->task, run->settings, run->shape, now, &run->work));
+    if (now->number >= slots && setting_real(run->settings, SET_ASSEMBLE) > 0) {
+        run->pairs = assembly_plan(&run->guide.room, now);
+        run->work.partners = run->pairs.partners;
+        now->start_epoch = draw_partners;
+    }
     return GRAFT_OK;
 }
 
-static void start_phase(void *opened, phase *now)
+static graft_status start_phase(void *opened, phase *now)
 {
     evolution *run = opened;
-    draw_stream stream = {setting_seed(run->settings), DRAW_WEIGHTS, now->number * MOST_MEMBERS};
     if (now->number < run->models.slots)
-        autoencoder_randomise(run->task->on, &run->shape, now->learner.weights, stream,
-                              run->log_odds);
-    else
-        pool_breed(&run->models, now->learner.weights);
+        return denoiser_randomise(&run->work, now);
+    if (!run->is_paper)
+        return guide_breed(&run->guide, &run->models, now->learner.weights);
+    pool_breed(&run->models, NULL, now->learner.weights);
+    return GRAFT_OK;
 }
 
 static void step(void *opened, phase *now, row_choice rows)
 {
-    evolution *run = opened;
-    batch_gather(run->task->on, &run->work.input, rows);
-    for (member_range members = {0}; next_members(&now->learner, &members);) {
-        denoiser_gradient(&run->work, &now->learner, members);
-        trainer_judge(&now->learner, members, rows.rows, 1.0F / (float)rows.rows);
-        trainer_update(&now->learner, members);
-    }
+    denoiser_step(&((evolution *)opened)->work, now, rows);
 }
 
-static graft_status end_phase(void *opened, phase *now)
+static graft_status examine_newest(evolution *run, phase *now)
 {
-    evolution *run = opened;
     TRY(examine_members(&run->exam, now->learner.weights, run->fitness, run->node_scores));
     pool_offer(&run->models, now->number, now->learner.weights, run->fitness, run->node_scores);
     pool_copy_best(&run->models, now->number + 1, run->ensemble);
     return examine_ensemble(&run->exam, run->ensemble, &now->score);
 }
 
-static void list_state(void *opened, const phase *now, state_list *state)
+/* The predictions change with each new model, so the older ones are judged anew. A child always
+ * enters the pool: fitness rewards nodes that repeat each other, which a child has shed. */
+static graft_status judge_all(evolution *run, phase *now)
 {
-    const evolution *run = opened;
-    pool_list_state(&run->models, now->number, state);
+    pool *models = &run->models;
+    int64_t members = run->shape.members;
+    if (now->number == 0)
+        TRY(guide_cross_validate(&run->guide, now->learner.weights));
+    TRY(guide_predict(&run->guide, now->learner.weights));
+    for (int64_t slot = 0; slot < LEAST(now->number, models->slots); slot++)
+        TRY(guide_score(&run->guide, models->blocks + slot * members * run->shape.size,
+                        models->fitness + slot * members,
+                        models->node_scores + slot * members * run->shape.nodes));
+    TRY(guide_score(&run->guide, now->learner.weights, run->fitness, run->node_scores));
+    now->score = 0;
+    for (int64_t m = 0; m < members; m++) {
+        now->score += run->fitness[m] / (float)members;
+        run->fitness[m] += now->number < models->slots ? 0 : newest_bonus;
+    }
+    pool_offer(models, now->number, now->learner.weights, run->fitness, run->node_scores);
+    return GRAFT_OK;
 }
 
-static graft_status export(void *opened, const phase *now, float *weights)
+static graft_status end_phase(void *opened, phase *now)
 {
     evolution *run = opened;
-    int32_t offered = run->task->model->history.phases.count;
+    return run->is_paper ? examine_newest(run, now) : judge_all(run, now);
+}
+
+static void list_state(void *opened, const phase *now, state_list *state)
+{
+    evolution *run = opened;
+    pool_list_state(&run->models, now->number, state);
+    if (!run->is_paper)
+        guide_list_state(&run->guide, state);
+}
+
+static graft_status export(void *opened, const phase *now, graft_model *model)
+{
+    evolution *run = opened;
+    int32_t offered = model->history.phases.count;
     int64_t count = run->shape.members * run->shape.size;
     float *blocks = now && !offered ? now->learner.weights : run->ensemble;
     if (offered)
         pool_copy_best(&run->models, offered, blocks);
-    run->task->on->ops.download(run->task->on, weights, blocks, count * sizeof *weights);
-    return fit_final_head(&run->exam, blocks, weights + count);
+    run->task->on->ops.download(run->task->on, model->weights, blocks, count * sizeof(float));
+    return run->is_paper ? fit_final_head(&run->exam, blocks, model->weights + count)
+                         : guide_export(&run->guide, blocks, model);
 }
 
 const method evolve_method = {

@@ -7,7 +7,6 @@
 #include "host/run/devices.h"
 
 enum { BATCH_ROWS = 256, FEWEST_STEPS = 200, MOST_STEPS = 2000, PASSES = 10 };
-static const float variance_floor = 1e-3F; // so that a node that hardly moves is not magnified
 static const float decay_per_node = 0.05F; // divided by a head's rows
 
 typedef struct {
@@ -15,8 +14,7 @@ typedef struct {
     device *on;
     phase fit;
     int32_t members, nodes, heads, rows, classes;
-    float *codes;                   // [rows, members, nodes]
-    float *shift, *scale;           // [members, nodes]
+    standard_nodes codes;
     const int32_t *labels;          // [rows, heads] on the device
     float *inputs;                  // [members, batch, nodes]
     float *logits, *logit_gradient; // [members, batch, heads, classes]
@@ -46,30 +44,7 @@ graft_status examiner_plan(const problem *task, arena *memory, examiner *exam)
                       setting_seed(&task->model->settings), exam->parts);
 }
 
-static void encode_labelled(head_set *set, float *blocks)
-{
-    const problem *task = set->exam->task;
-    arena *memory = &set->fit.memory;
-    int32_t width = set->members * set->nodes;
-    batch input = batch_plan(memory, &task->corpus[0], LEAST(set->rows, BATCH_ROWS));
-    const int32_t *rows = UPLOADED(memory, int32_t, set->rows, task->labelled);
-    float *scratch = ON_DEVICE(memory, float, (int64_t)input.most_rows *width);
-    set->codes = ON_DEVICE(memory, float, (int64_t)set->rows *width);
-    set->shift = ON_DEVICE(memory, float, width);
-    set->scale = ON_DEVICE(memory, float, width);
-    if (memory->failed)
-        return;
-    for (int32_t first = 0; first < set->rows; first += BATCH_ROWS) {
-        batch_gather(set->on, &input, rows_in_order(rows, set->rows, first, BATCH_ROWS));
-        encode_ensemble(set->on, &set->exam->shape, blocks, &input, scratch,
-                        set->codes + (int64_t)first * width);
-    }
-    RUN(set->on, standardise, .rows = set->rows, .width = width, .variance_floor = variance_floor,
-        .values = set->codes, .shift = set->shift, .scale = set->scale);
-}
-
-/* [rows, heads] on the device: a row's label for the head that learns from it, or for the others.
- */
+/* [rows, heads] on the device: a row's label for the head that learns it, or for the others. */
 static const int32_t *upload_labels(head_set *set, bool own_part)
 {
     int64_t count = (int64_t)set->rows * set->heads;
@@ -89,8 +64,8 @@ static layer head_layer(const head_set *set, float *blocks)
 
 static void gather_rows(const head_set *set, row_choice chosen)
 {
-    RUN(set->on, gather_dense, .members = set->members, .width = set->nodes, .corpus = set->codes,
-        .choice = chosen, .batch = set->inputs);
+    RUN(set->on, gather_dense, .members = set->members, .width = set->nodes,
+        .corpus = set->codes.values, .choice = chosen, .batch = set->inputs);
     RUN(set->on, gather_dense, .members = 1, .width = set->heads, .corpus = set->labels,
         .choice = chosen, .batch = set->batch_labels);
 }
@@ -131,9 +106,9 @@ static graft_status train_heads(head_set *set, float *blocks)
     arena *memory = &set->fit.memory;
     const problem *task = set->exam->task;
     uint64_t seed = setting_seed(&task->model->settings);
-    int32_t batches =
-        (set->rows - 1) / BATCH_ROWS + 1; // of even size, so that the last is not tiny
-    set->fit.rows = schedule_plan(memory, NULL, set->rows, (set->rows - 1) / batches + 1, seed, 0);
+    set->fit.rows =
+        schedule_plan(memory, NULL, set->rows, even_batch(set->rows, BATCH_ROWS), seed, 0);
+    int32_t batches = set->fit.rows.batches;
     int64_t batch_rows = set->fit.rows.batch_rows, outputs = (int64_t)set->heads * set->classes;
     trainer *learner = &set->fit.learner;
     *learner = (trainer){.members = set->members,
@@ -151,7 +126,7 @@ static graft_status train_heads(head_set *set, float *blocks)
     set->logit_gradient = ON_DEVICE(memory, float, set->members *batch_rows *outputs);
     set->batch_labels = ON_DEVICE(memory, int32_t, batch_rows * set->heads);
     set->labels = upload_labels(set, true);
-    encode_labelled(set, blocks);
+    set->codes = encode_rows(memory, task, &set->exam->shape, blocks, task->labelled, set->rows);
     TRY(device_status(task->context, memory));
 
     RUN(set->on, randomise, .members = set->members, .stream = {seed, DRAW_HEADS, 0},
@@ -213,8 +188,8 @@ static graft_status export_head(head_set *set, float *head)
     TRY(device_status(set->exam->task->context, &set->fit.memory));
     set->on->ops.download(set->on, head, set->fit.learner.weights,
                           set->fit.learner.size * sizeof *head);
-    set->on->ops.download(set->on, shift, set->shift, set->nodes * sizeof *shift);
-    set->on->ops.download(set->on, scale, set->scale, set->nodes * sizeof *scale);
+    set->on->ops.download(set->on, shift, set->codes.shift, set->nodes * sizeof *shift);
+    set->on->ops.download(set->on, scale, set->codes.scale, set->nodes * sizeof *scale);
     float *bias = head + (int64_t)set->nodes * set->classes;
     for (int32_t c = 0; c < set->classes; c++) {
         double offset = bias[c];

@@ -1,4 +1,4 @@
-/* Output layers: softmax regressions on the standardised codes of the labelled rows. */
+/* The paper's output layers: softmax regressions on the standardised codes of the labelled rows. */
 #ifndef GRAFT_HEADS_H
 #define GRAFT_HEADS_H
 

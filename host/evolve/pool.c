@@ -1,6 +1,5 @@
 #include "host/evolve/pool.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 pool pool_plan(arena *memory, autoencoder shape, int32_t slots, int32_t parents)
@@ -18,14 +17,6 @@ pool pool_plan(arena *memory, autoencoder shape, int32_t slots, int32_t parents)
     return models;
 }
 
-static int highest_first(const void *left, const void *right)
-{
-    const ranked *a = left, *b = right;
-    if (a->score != b->score)
-        return a->score > b->score ? -1 : 1;
-    return a->index - b->index;
-}
-
 static int64_t place(const pool *models, int64_t slot, int64_t member)
 {
     return slot * models->shape.members + member;
@@ -36,7 +27,7 @@ static const ranked *rank_slots(pool *models, int32_t member, int32_t filled)
 {
     for (int32_t slot = 0; slot < filled; slot++)
         models->ranking[slot] = (ranked){slot, models->fitness[place(models, slot, member)]};
-    qsort(models->ranking, filled, sizeof(ranked), highest_first);
+    rank_highest_first(models->ranking, filled);
     return models->ranking;
 }
 
@@ -73,27 +64,32 @@ static void choose_parents(pool *models, int32_t member, int32_t *parents)
         parents[p] = slots[p].index;
 }
 
-static void pick_nodes(pool *models, int32_t member, const int32_t *parents, int32_t *picks)
+static void pick_nodes(pool *models, const codes *likeness, int32_t member, const int32_t *parents,
+                       int32_t *picks)
 {
     int32_t nodes = models->shape.nodes, count = 0;
     for (int32_t p = 0; p < models->parents; p++)
-        for (int32_t node = 0; node < nodes; node++)
-            models->ranking[count++] =
-                (ranked){parents[p] * nodes + node,
-                         models->node_scores[place(models, parents[p], member) * nodes + node]};
-    qsort(models->ranking, count, sizeof(ranked), highest_first);
-    for (int32_t node = 0; node < nodes; node++)
-        picks[node] = models->ranking[node].index;
+        for (int32_t node = 0; node < nodes; node++) {
+            int32_t index = (int32_t)place(models, parents[p], member) * nodes + node;
+            models->ranking[count++] = (ranked){index, models->node_scores[index]};
+        }
+    rank_highest_first(models->ranking, count);
+    if (likeness)
+        skip_near_copies(likeness, models->ranking, count, nodes);
+    for (int32_t node = 0; node < nodes; node++) {
+        int32_t index = models->ranking[node].index;
+        picks[node] = index / nodes / models->shape.members * nodes + index % nodes;
+    }
 }
 
-void pool_breed(pool *models, float *children)
+void pool_breed(pool *models, const codes *likeness, float *children)
 {
     const autoencoder *shape = &models->shape;
     size_t members = shape->members;
     for (int32_t m = 0; m < shape->members; m++) {
         int32_t *parents = models->parent_slots + (int64_t)m * models->parents;
         choose_parents(models, m, parents);
-        pick_nodes(models, m, parents, models->picks + (int64_t)m * shape->nodes);
+        pick_nodes(models, likeness, m, parents, models->picks + (int64_t)m * shape->nodes);
     }
     models->on->ops.upload(models->on, models->device_slots, models->parent_slots,
                            members * models->parents * sizeof(int32_t));

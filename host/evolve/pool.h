@@ -2,12 +2,7 @@
 #ifndef GRAFT_POOL_H
 #define GRAFT_POOL_H
 
-#include "host/evolve/autoencoder.h"
-
-typedef struct {
-    int32_t index;
-    float score;
-} ranked;
+#include "host/evolve/concepts.h"
 
 typedef struct {
     device *on;
@@ -29,8 +24,9 @@ pool pool_plan(arena *memory, autoencoder shape, int32_t slots, int32_t parents)
 void pool_offer(pool *models, int32_t earlier, const float *blocks, const float *fitness,
                 const float *node_scores);
 
-/* Steps 2 to 4: a child gets the most consistent nodes of the fittest parents. Needs full pools. */
-void pool_breed(pool *models, float *children);
+/* Steps 2 to 4: a child gets the most consistent nodes of the fittest parents. Needs full pools.
+ * Given the codes of all the blocks, it skips near-copies. */
+void pool_breed(pool *models, const codes *likeness, float *children);
 
 /* Copies out each member's fittest, once `offered` models have been. */
 void pool_copy_best(pool *models, int32_t offered, float *blocks);

@@ -22,6 +22,15 @@ resident resident_upload(arena *memory, const matrix *view)
     return there;
 }
 
+const int32_t *upload_presence(arena *memory, const matrix *views, int32_t count)
+{
+    int64_t cells = (int64_t)views->rows * count;
+    int32_t *present = ON_HOST(memory, int32_t, cells);
+    for (int64_t i = 0; present && i < cells; i++)
+        present[i] = !views[i % count].lacking[i / count];
+    return UPLOADED(memory, int32_t, cells, present);
+}
+
 batch batch_plan(arena *memory, const resident *source, int32_t most_rows)
 {
     batch planned = {.source = source, .most_rows = most_rows};
@@ -76,6 +85,7 @@ schedule schedule_plan(arena *memory, const int32_t *rows, int32_t count, int32_
     else
         count_up(plan.shuffled, count);
     shuffle(plan.shuffled, count, (draw_stream){seed, DRAW_SHUFFLE, 0}, 0, 0);
+    memcpy(plan.host_order, plan.shuffled, count * sizeof *plan.shuffled);
     plan.order = UPLOADED(memory, int32_t, count, plan.shuffled);
     return plan;
 }

@@ -15,6 +15,9 @@ typedef struct {
 
 resident resident_upload(arena *memory, const matrix *view);
 
+/* [rows, views] on the device: 1 where a row has a view. */
+const int32_t *upload_presence(arena *memory, const matrix *views, int32_t count);
+
 typedef struct {
     const resident *source;
     int32_t most_rows, rows;
@@ -33,6 +36,12 @@ typedef struct {
     int32_t *order; // on the device
     int64_t epoch;  // that `order` holds
 } schedule;
+
+/* The rows in a batch of at most `most`, such that an epoch's last is not tiny. */
+static inline int32_t even_batch(int32_t count, int32_t most)
+{
+    return (count - 1) / ((count - 1) / most + 1) + 1;
+}
 
 /* Of the listed rows, or of 0 … count − 1 if the list is NULL. `batch_rows` 0 is automatic. */
 schedule schedule_plan(arena *memory, const int32_t *rows, int32_t count, int32_t batch_rows,

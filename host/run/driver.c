@@ -1,6 +1,7 @@
 #include "host/run/driver.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "host/run/devices.h"
 
@@ -27,7 +28,7 @@ static graft_status save_checkpoint(driver *d, const phase *now, int32_t step)
 {
     double began = clock_seconds();
     state_list state = list_state(d, now);
-    TRY(d->method->export(d->run, now, d->model->weights));
+    TRY(d->method->export(d->run, now, d->model));
     TRY(model_file_write(d->context, d->saving.checkpoint, d->model,
                          &(checkpoint){{true, now->number, step}, &state, d->task->on}));
     d->saved_at = add_time(d->context, GRAFT_TIME_SAVING, began);
@@ -40,7 +41,7 @@ static graft_status restore_checkpoint(const driver *d, phase *now)
     const trainer *learner = &now->learner;
     state_list state = list_state(d, now);
     int32_t step = d->saving.stopped.step;
-    TRY(model_file_read_state(d->context, d->saving.resumed_from,
+    TRY(model_file_read_state(d->context, d->saving.resumed_from, d->model->classes.count,
                               &(checkpoint){d->saving.stopped, &state, learner->on}));
     learner->on->ops.upload(learner->on, learner->step, &step, sizeof step);
     trainer_look(learner);
@@ -115,7 +116,7 @@ static graft_status run_phase(driver *d, phase *now)
     if (restored)
         TRY(restore_checkpoint(d, now));
     else
-        d->method->start_phase(d->run, now);
+        TRY(d->method->start_phase(d->run, now));
     add_time(d->context, GRAFT_TIME_BETWEEN_STEPS, began);
     TRY(run_steps(d, now, restored ? d->saving.stopped.step : 0));
     began = clock_seconds();
@@ -149,7 +150,7 @@ static graft_status run_phases(driver *d, arena *memory)
         TRY(status);
     }
     double began = clock_seconds();
-    TRY(d->method->export(d->run, NULL, d->model->weights));
+    TRY(d->method->export(d->run, NULL, d->model));
     add_time(d->context, GRAFT_TIME_BETWEEN_STEPS, began);
     return device_status(d->context, memory);
 }
@@ -159,6 +160,8 @@ graft_status drive(const problem *task, graft_model *model, checkpointing saving
     driver d = {task, task->context, model,           method_of(model),
                 NULL, saving,        clock_seconds(), saving.resumed_from};
     arena memory = {.on = task->on};
+    if (model->priors) // until the method knows better
+        memcpy(model->priors, task->label_shares, model->classes.count * sizeof(float));
     graft_status status = run_phases(&d, &memory);
     arena_free(&memory);
     return status;

@@ -15,11 +15,12 @@ typedef struct {
     graft_context *context;
     device *on;
     const graft_model *model; // has the settings, the shapes and the history so far
-    const matrix *views;      // on the host
+    const matrix *views;      // [inputs] on the host
     const resident *corpus;   // the same, on the device
     labelling labels;
     const int32_t *labelled; // [labelled_count] the rows that have a label
     int32_t labelled_count;
+    const float *label_shares; // [classes] of those
 } problem;
 
 enum { OUTPUT_PROBABILITIES = -2, OUTPUT_JOINT = -1 }; // or a view's number, for its code
@@ -27,8 +28,9 @@ enum { OUTPUT_PROBABILITIES = -2, OUTPUT_JOINT = -1 }; // or a view's number, fo
 typedef struct {
     arena *memory;
     const graft_model *model;
-    float *weights;       // on the device
-    const batch *batches; // [views], gathered before each `forward`
+    float *weights;         // on the device
+    const batch *batches;   // [inputs], gathered before each `forward`
+    const int32_t *present; // [rows, inputs] of those rows, on the device
     int32_t output;
 } inference;
 
@@ -46,13 +48,14 @@ typedef struct {
     /* Names the phase and plans its memory, which the driver checks. */
     graft_status (*plan_phase)(void *run, phase *now);
     /* Sets the first weights. Not called for a phase that a checkpoint restores. */
-    void (*start_phase)(void *run, phase *now);
+    graft_status (*start_phase)(void *run, phase *now);
     step_function *step;
     graft_status (*end_phase)(void *run, phase *now);
     /* Adds what outlasts a phase. */
     void (*list_state)(void *run, const phase *now, state_list *state);
-    /* The best model so far; `now` is NULL once the run is over. Changes nothing of the run. */
-    graft_status (*export)(void *run, const phase *now, float *weights);
+    /* Gives the model the best weights so far, and its priors and estimate. `now` is NULL once the
+     * run is over. Changes nothing of the run. */
+    graft_status (*export)(void *run, const phase *now, graft_model *model);
 
     /* Why the model's predictions mean nothing, or NULL. */
     const char *(*untrained)(const graft_model *model);

@@ -9,6 +9,12 @@ const method *method_of(const graft_model *model)
     return setting_method(&model->settings) == METHOD_EVOLVE ? &evolve_method : &cotrain_method;
 }
 
+int32_t model_inputs(const graft_model *model)
+{
+    return model->layout.view_count +
+           (method_of(model) == &evolve_method && !follows_paper(&model->settings));
+}
+
 bool model_add_tensor(graft_model *model, tensor part)
 {
     if (!RESERVE(model->tensors, model->tensors_capacity, model->tensor_count + 1))
@@ -27,9 +33,10 @@ void graft_model_free(graft_model *model)
 {
     if (!model)
         return;
-    for (int32_t v = 0; model->transforms && v < model->layout.view_count; v++)
+    for (int32_t v = 0; model->transforms && v < model_inputs(model); v++)
         transform_free(&model->transforms[v]);
     free(model->transforms);
+    free(model->priors);
     settings_free(&model->settings);
     layout_free(&model->layout);
     list_free(&model->classes);
@@ -52,6 +59,16 @@ int graft_model_classes(const graft_model *model)
 const char *graft_model_class(const graft_model *model, int index)
 {
     return list_at(&model->classes, index);
+}
+
+int64_t graft_model_estimate(const graft_model *model, double *accuracy, double *standard_error,
+                             double *baseline)
+{
+    const estimate *found = &model->estimate;
+    *accuracy = found->rows > 0 ? found->accuracy : NAN;
+    *standard_error = found->rows > 0 ? found->standard_error : NAN;
+    *baseline = found->rows > 0 ? found->baseline : NAN;
+    return (int64_t)found->rows;
 }
 
 /* A model's columns are in its layout. Of its settings, rows read for it take only these. */

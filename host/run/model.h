@@ -12,11 +12,20 @@ typedef struct {
     int32_t members, rows, columns;
 } tensor;
 
+/* From predictions for labelled rows by models that never saw their labels. */
+typedef struct {
+    float rows; // that were scored; 0 if there is no estimate
+    float accuracy, standard_error;
+    float baseline; // the accuracy of a plain linear classifier
+} estimate;
+
 struct graft_model {
     settings settings; // resolved
     layout layout;
-    transform *transforms; // [views]
+    transform *transforms; // [inputs]
     string_list classes;
+    float *priors; // [classes] for a row with nothing to go by; NULL in format 1
+    estimate estimate;
     history history;
     uint64_t fingerprint; // of the training data
 
@@ -24,6 +33,9 @@ struct graft_model {
     int64_t tensor_count, tensors_capacity, weight_count;
     float *weights;
 };
+
+/* One for each view, and then the auto-encoders' own if evolve's head reads words too. */
+int32_t model_inputs(const graft_model *model);
 
 /* Lays the tensors out as the method has them, with no weights yet. Needs the settings, the
  * transforms and the classes. */

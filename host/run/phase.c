@@ -5,6 +5,10 @@ void phase_step(phase *now, step_function *work, void *run, int64_t step)
 {
     device *on = now->memory.on;
     row_choice rows = schedule_step(on, &now->rows, step, now->learner.step);
+    int64_t epoch = step / now->rows.batches;
+    if (now->start_epoch && epoch >= now->epochs_started)
+        now->start_epoch(run, now, epoch);
+    now->epochs_started = epoch + 1;
     step_kind *kind = &now->kinds[rows.rows != now->rows.batch_rows];
     if (!kind->recorded) {
         bool records = kind->has_run && on->ops.start_recording;

@@ -24,7 +24,10 @@ struct phase {
     schedule rows;
     int32_t steps_per_point; // of the history's losses
     float score;             // NaN unless the method's `end_phase` sets it
-    step_kind kinds[2];      // with a whole batch, and with an epoch's shorter last one
+    /* Optional: called before the first step that is queued of each epoch, whose order is set. */
+    void (*start_epoch)(void *run, phase *now, int64_t epoch);
+    int64_t epochs_started;
+    step_kind kinds[2]; // with a whole batch, and with an epoch's shorter last one
 };
 
 /* Queues the step with this number, and advances the device's count. */

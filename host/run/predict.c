@@ -25,39 +25,37 @@ static void merge_members(const float *from, output_shape shape, int64_t rows, b
         }
 }
 
-static void warn_of_unknown_rows(graft_context *context, const matrix *views, int32_t view_count)
+static void answer_blank_rows(const inference *job, graft_context *context, const matrix *inputs,
+                              float *results)
 {
-    int64_t unknown = 0;
-    for (int32_t row = 0; row < views[0].rows; row++) {
-        bool known = false;
-        for (int32_t v = 0; v < view_count; v++)
-            known = known || !views[v].is_sparse || views[v].starts[row + 1] > views[v].starts[row];
-        unknown += !known;
+    const graft_model *model = job->model;
+    bool has_priors = job->output == OUTPUT_PROBABILITIES && model->priors;
+    int64_t blank = 0, classes = model->classes.count;
+    for (int32_t row = 0; row < inputs->rows; row++) {
+        if (!is_blank(inputs, model_inputs(model), row))
+            continue;
+        blank++;
+        if (has_priors)
+            memcpy(results + row * classes, model->priors, classes * sizeof *results);
     }
-    if (unknown)
+    if (blank)
         warning(context,
                 "%" PRId64 " of the %d rows have no word or feature that the model knows, and all "
-                "get the same result",
-                unknown, views[0].rows);
+                "get the %s",
+                blank, inputs->rows, has_priors ? "classes' prior probabilities" : "same result");
 }
 
-static batch *plan_batches(graft_context *context, arena *memory, const graft_model *model,
-                           selection rows)
+static batch *plan_batches(arena *memory, const graft_model *model, selection rows, matrix *inputs)
 {
-    int32_t view_count = model->layout.view_count;
-    matrix *views = ON_HOST(memory, matrix, view_count);
-    resident *corpus = ON_HOST(memory, resident, view_count);
-    batch *batches = ON_HOST(memory, batch, view_count);
-    for (rows.view = 0; !memory->failed && rows.view < view_count; rows.view++) {
-        int32_t v = rows.view;
-        views[v] = transform_apply(memory, &model->transforms[v], &rows);
+    resident *corpus = ON_HOST(memory, resident, model_inputs(model));
+    batch *batches = ON_HOST(memory, batch, model_inputs(model));
+    for (int32_t i = 0; !memory->failed && i < model_inputs(model); i++) {
+        inputs[i] = transform_apply(memory, &model->transforms[i], &rows);
         if (memory->failed)
             break;
-        corpus[v] = resident_upload(memory, &views[v]);
-        batches[v] = batch_plan(memory, &corpus[v], LEAST(rows.count, BATCH_ROWS));
+        corpus[i] = resident_upload(memory, &inputs[i]);
+        batches[i] = batch_plan(memory, &corpus[i], LEAST(rows.count, BATCH_ROWS));
     }
-    if (!memory->failed)
-        warn_of_unknown_rows(context, views, view_count);
     return batches;
 }
 
@@ -69,7 +67,11 @@ static graft_status run_model(graft_context *context, inference job, selection r
     bool average = job.output == OUTPUT_PROBABILITIES;
     int64_t all_members = (int64_t)shape.members * shape.width,
             width = average ? shape.width : all_members;
-    batch *batches = plan_batches(context, memory, job.model, rows);
+    int32_t input_count = model_inputs(job.model);
+    matrix *inputs = ON_HOST(memory, matrix, input_count);
+    batch *batches = plan_batches(memory, job.model, rows, inputs);
+    TRY(device_status(context, memory));
+    const int32_t *present = upload_presence(memory, inputs, input_count);
     const int32_t *order = upload_counting(memory, rows.count);
     float *output = ON_HOST(memory, float, all_members *BATCH_ROWS);
     job.weights = UPLOADED(memory, float, job.model->weight_count, job.model->weights);
@@ -80,8 +82,9 @@ static graft_status run_model(graft_context *context, inference job, selection r
 
     for (int32_t first = 0; first < rows.count; first += BATCH_ROWS) {
         row_choice chosen = rows_in_order(order, rows.count, first, BATCH_ROWS);
-        for (int32_t v = 0; v < job.model->layout.view_count; v++)
+        for (int32_t v = 0; v < input_count; v++)
             batch_gather(memory->on, &batches[v], chosen);
+        job.present = present + (int64_t)first * input_count;
         memory->on->ops.download(memory->on, output, steps->forward(&job, plan),
                                  all_members * chosen.rows * sizeof *output);
         TRY(device_status(context, memory));
@@ -89,6 +92,7 @@ static graft_status run_model(graft_context *context, inference job, selection r
         TRY(progress(context, average ? "predicting" : "embedding", first + chosen.rows, rows.count,
                      NAN));
     }
+    answer_blank_rows(&job, context, inputs, results);
     return GRAFT_OK;
 }
 

@@ -88,6 +88,13 @@ static graft_status choose_method(graft_context *context, const selection *train
     return settings_check(context, &context->settings, *chosen);
 }
 
+static transform_use use_of_input(const graft_model *model, int32_t input)
+{
+    if (method_of(model) == &cotrain_method)
+        return FOR_COTRAIN;
+    return input == model_inputs(model) - 1 ? FOR_AUTOENCODERS : FOR_WORD_HEAD;
+}
+
 static graft_status fit_model(graft_context *context, arena *memory, const graft_data *data,
                               graft_model *model)
 {
@@ -98,11 +105,16 @@ static graft_status fit_model(graft_context *context, arena *memory, const graft
     TRY(settings_resolve(context, &context->settings, chosen, &model->settings));
     TRY(layout_copy(context, &data->layout, &model->layout));
     model->fingerprint = dataset_fingerprint(data);
-    model->transforms = calloc(data->layout.view_count, sizeof *model->transforms);
-    if (!model->transforms)
+    model->transforms = calloc(model_inputs(model), sizeof *model->transforms);
+    model->priors = calloc(model->classes.count, sizeof *model->priors);
+    if (!model->transforms || !model->priors)
         return OUT_OF_MEMORY(context);
-    for (training.view = 0; training.view < data->layout.view_count; training.view++)
-        TRY(transform_fit(context, &training, &model->settings, &model->transforms[training.view]));
+    for (int32_t i = 0; i < model_inputs(model); i++) {
+        transform_request request = {&model->settings, use_of_input(model, i),
+                                     model->classes.count};
+        training.view = i % data->layout.view_count;
+        TRY(transform_fit(context, &training, request, &model->transforms[i]));
+    }
     return model_describe(context, model);
 }
 
@@ -129,12 +141,10 @@ int32_t *match_classes(arena *memory, const graft_data *data, const graft_model 
 }
 
 /* Shows each class with its count of labels, so that a stray or misspelled one is seen. */
-static void describe_classes(const problem *task, int32_t *counts)
+static void describe_classes(const problem *task, const int32_t *counts)
 {
     char text[800];
     size_t used = 0;
-    for (int32_t i = 0; i < task->labelled_count; i++)
-        counts[task->labels.labels[task->labelled[i]]]++;
     int32_t c = 0;
     for (; c < task->labels.classes && used < sizeof text - 100; c++)
         used += snprintf(text + used, sizeof text - used, "%s%.80s %d", c ? ", " : "",
@@ -142,7 +152,7 @@ static void describe_classes(const problem *task, int32_t *counts)
     note(task->context, "labels: %s%s", text, c < task->labels.classes ? ", and more" : "");
 }
 
-static void describe_problem(const problem *task, int64_t test_rows, int32_t *class_counts)
+static void describe_problem(const problem *task, int64_t test_rows, const int32_t *class_counts)
 {
     const graft_model *model = task->model;
     note(task->context,
@@ -161,19 +171,19 @@ graft_status prepare_problem(graft_context *context, const graft_data *data,
                              const graft_model *model, arena *memory, problem *task)
 {
     selection training = training_rows(memory, data);
-    int32_t view_count = model->layout.view_count, labelled_count = 0;
+    int32_t inputs = model_inputs(model), labelled_count = 0;
     const int32_t *classes = match_classes(memory, data, model);
     int32_t *labels = ON_HOST(memory, int32_t, training.count),
             *groups = ON_HOST(memory, int32_t, training.count);
     int32_t *labelled = ON_HOST(memory, int32_t, training.count);
     int32_t *class_counts = ON_HOST(memory, int32_t, model->classes.count);
-    matrix *views = ON_HOST(memory, matrix, view_count);
-    resident *corpus = ON_HOST(memory, resident, view_count);
-    for (; !memory->failed && training.view < view_count; training.view++) {
-        views[training.view] =
-            transform_apply(memory, &model->transforms[training.view], &training);
+    float *label_shares = ON_HOST(memory, float, model->classes.count);
+    matrix *views = ON_HOST(memory, matrix, inputs);
+    resident *corpus = ON_HOST(memory, resident, inputs);
+    for (int32_t i = 0; !memory->failed && i < inputs; i++) {
+        views[i] = transform_apply(memory, &model->transforms[i], &training);
         if (!memory->failed)
-            corpus[training.view] = resident_upload(memory, &views[training.view]);
+            corpus[i] = resident_upload(memory, &views[i]);
     }
     TRY(device_status(context, memory));
     for (int32_t i = 0; i < training.count; i++) {
@@ -183,6 +193,10 @@ graft_status prepare_problem(graft_context *context, const graft_data *data,
         if (labels[i] != NO_LABEL)
             labelled[labelled_count++] = i;
     }
+    for (int32_t i = 0; i < labelled_count; i++)
+        class_counts[labels[labelled[i]]]++;
+    for (int32_t c = 0; c < model->classes.count; c++)
+        label_shares[c] = (float)class_counts[c] / (float)labelled_count;
     *task = (problem){.context = context,
                       .on = memory->on,
                       .model = model,
@@ -190,7 +204,8 @@ graft_status prepare_problem(graft_context *context, const graft_data *data,
                       .corpus = corpus,
                       .labels = {training.count, model->classes.count, labels, groups},
                       .labelled = labelled,
-                      .labelled_count = labelled_count};
+                      .labelled_count = labelled_count,
+                      .label_shares = label_shares};
     describe_problem(task, data->rows - training.count, class_counts);
     return GRAFT_OK;
 }

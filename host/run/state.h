@@ -5,7 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { STATE_FLOATS, STATE_INTEGERS } state_type; // 4 bytes each
+/* 4 bytes each. A label is a class, or negative. */
+typedef enum { STATE_FLOATS, STATE_INTEGERS, STATE_LABELS } state_type;
+
+#define FLOATS_IN(type) ((int64_t)(sizeof(type) / sizeof(float)))
 
 typedef struct {
     const char *name;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const float rho = 0.95F, epsilon = 1e-6F;
+static const float rho = 0.95F, epsilon = 1e-6F, rmsprop_rho = 0.99F;
 
 void trainer_plan(arena *memory, trainer *learner)
 {
@@ -12,7 +12,7 @@ void trainer_plan(arena *memory, trainer *learner)
         learner->range = LEAST(learner->members, memory->on->members_per_call);
     learner->weights = ON_DEVICE(memory, float, weights);
     learner->gradient_squares = ON_DEVICE(memory, float, weights);
-    learner->step_squares = ON_DEVICE(memory, float, weights);
+    learner->step_squares = learner->rmsprop_epsilon > 0 ? NULL : ON_DEVICE(memory, float, weights);
     learner->best = learner->keeps_best ? ON_DEVICE(memory, float, weights) : NULL;
     learner->gradient = ON_DEVICE(memory, float, learner->range * learner->size);
     learner->row_losses = ON_DEVICE(memory, float, (int64_t)learner->range * learner->most_rows);
@@ -59,6 +59,15 @@ void trainer_judge(const trainer *learner, member_range members, int32_t rows, f
 void trainer_update(const trainer *learner, member_range members)
 {
     int64_t start = members.first * learner->size;
+    if (!learner->step_squares) {
+        RUN(learner->on, rmsprop, .members = members.count, .size = learner->size,
+            .watches = learner->watches + members.first, .gradient = learner->gradient,
+            .weights = learner->weights + start,
+            .gradient_squares = learner->gradient_squares + start, .rate = learner->rate,
+            .rho = rmsprop_rho, .epsilon = learner->rmsprop_epsilon, .decay = learner->decay,
+            .step = learner->step, .steps = learner->steps);
+        return;
+    }
     RUN(learner->on, adadelta, .members = members.count, .size = learner->size,
         .watches = learner->watches + members.first, .gradient = learner->gradient,
         .weights = learner->weights + start, .gradient_squares = learner->gradient_squares + start,
@@ -126,8 +135,9 @@ void trainer_list_state(const trainer *learner, state_list *state)
     state_add(state, (state_item){"weights", STATE_FLOATS, weights, learner->weights, true});
     state_add(state, (state_item){"gradient_squares", STATE_FLOATS, weights,
                                   learner->gradient_squares, true});
-    state_add(state,
-              (state_item){"step_squares", STATE_FLOATS, weights, learner->step_squares, true});
+    if (learner->step_squares)
+        state_add(state,
+                  (state_item){"step_squares", STATE_FLOATS, weights, learner->step_squares, true});
     state_add(state,
               (state_item){"curve", STATE_FLOATS, members * learner->steps, learner->curve, true});
     state_add(state, (state_item){"watches", STATE_INTEGERS, members * (int64_t)(sizeof(watch) / 4),

@@ -1,4 +1,4 @@
-/* A flat block of weights for each member, trained by AdaDelta and watched on the device. */
+/* A flat block of weights for each member, trained and watched on the device. */
 #ifndef GRAFT_TRAINER_H
 #define GRAFT_TRAINER_H
 
@@ -10,6 +10,7 @@ typedef struct {
     int32_t members, steps, most_rows;
     int64_t size; // of one member's block
     float rate, decay;
+    float rmsprop_epsilon; // 0 for AdaDelta; RMSprop always anneals, and keeps no best
     int32_t patience;
     bool keeps_best;
     bool anneals;  // the rate falls to 0 by the last step

@@ -6,7 +6,7 @@
 #include "host/run/state.h"
 
 #define FORMAT_NAME "graft model"
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 typedef struct {
     bool is_checkpoint;
@@ -28,7 +28,7 @@ graft_status model_file_read(graft_context *context, const char *path, graft_mod
                              position *stopped);
 
 /* Fills the listed arrays. */
-graft_status model_file_read_state(graft_context *context, const char *path,
+graft_status model_file_read_state(graft_context *context, const char *path, int32_t classes,
                                    const checkpoint *unfinished);
 
 /* ---- For the reader and the writer */
@@ -38,6 +38,9 @@ typedef struct {
 } dataset_name;
 
 dataset_name name_of(const char *format, ...) PRINTF_LIKE(1);
+
+/* The group that holds one of the model's transforms. */
+dataset_name group_of_input(const graft_model *model, int32_t input);
 bool all_finite(const float *values, int64_t count);
 
 #endif

@@ -11,6 +11,7 @@ typedef struct {
     graft_context *context;
     const char *path;
     hdf5_file file;
+    int32_t version;
 } source;
 
 static graft_status check_file(const source *from)
@@ -38,6 +39,7 @@ static graft_status check_format(source *from)
         return FAIL(from->context, DATA,
                     "%s has format version %d, and graft %s reads up to %d: upgrade graft",
                     from->path, version, GRAFT_VERSION, FORMAT_VERSION);
+    from->version = version;
     hdf5_require(&from->file, version >= 1, "format_version");
     return check_file(from);
 }
@@ -56,6 +58,10 @@ static void read_settings(source *from, settings *values)
                      name.text);
         free(value);
     }
+    if (from->version == 1) // when both presets were the papers'
+        hdf5_require(&from->file,
+                     settings_put(from->context, values, SET_PRESET, "paper") == GRAFT_OK,
+                     "settings");
     hdf5_require(&from->file,
                  !setting_is(values, SET_METHOD, "auto") &&
                      settings_check(from->context, values, setting_method(values)) == GRAFT_OK,
@@ -90,35 +96,75 @@ static void read_layout(source *from, layout *views)
     hdf5_require(file, views->view_count > 0, "views");
 }
 
-static void read_transform(hdf5_file *file, int32_t number, const view_layout *view,
+static void read_kept_columns(hdf5_file *file, const char *name, int32_t raw_width,
+                              transform *fitted)
+{
+    fitted->width = (int32_t)LEAST(hdf5_count(file, name), raw_width);
+    fitted->columns = hdf5_read_new(file, name, HDF5_INT32, fitted->width);
+    for (int32_t j = 0; !file->failed && j < fitted->width; j++)
+        hdf5_require(file, fitted->columns[j] >= 0 && fitted->columns[j] < raw_width, name);
+}
+
+static void read_transform(source *from, const char *group, const view_layout *view,
                            transform *fitted)
 {
-    dataset_name kept = name_of("views/%d/kept", number);
-    char *rule = hdf5_read_string(file, name_of("views/%d/scaling", number).text);
+    hdf5_file *file = &from->file;
+    char *rule = hdf5_read_string(file, name_of("%s/scaling", group).text);
     while (rule && fitted->scaling < SCALING_COUNT &&
            strcmp(rule, scaling_names[fitted->scaling]) != 0)
         fitted->scaling++;
     free(rule);
+    fitted->length = 1;
+    if (from->version > 1)
+        hdf5_read(file, name_of("%s/length", group).text, HDF5_FLOAT, 1, &fitted->length);
     if (view->is_text) {
-        hdf5_read_strings(file, name_of("views/%d/words", number).text, &fitted->words);
+        hdf5_read_strings(file, name_of("%s/words", group).text, &fitted->words);
         fitted->width = fitted->words.count;
-    } else if (fitted->scaling == SCALING_Z) {
+        if (hdf5_has(file, name_of("%s/stem_length", group).text))
+            hdf5_read(file, name_of("%s/stem_length", group).text, HDF5_INT32, 1,
+                      &fitted->stem_length);
+    } else if (is_dense(fitted)) {
         fitted->width = view->width;
         fitted->shift =
-            hdf5_read_new(file, name_of("views/%d/shift", number).text, HDF5_FLOAT, fitted->width);
-        fitted->scale =
-            hdf5_read_new(file, name_of("views/%d/scale", number).text, HDF5_FLOAT, fitted->width);
+            hdf5_read_new(file, name_of("%s/shift", group).text, HDF5_FLOAT, fitted->width);
     } else {
-        fitted->width = (int32_t)LEAST(hdf5_count(file, kept.text), view->width);
-        fitted->columns = hdf5_read_new(file, kept.text, HDF5_INT32, fitted->width);
-        for (int32_t j = 0; !file->failed && j < fitted->width; j++)
-            hdf5_require(file, fitted->columns[j] >= 0 && fitted->columns[j] < view->width,
-                         kept.text);
+        read_kept_columns(file, name_of("%s/kept", group).text, view->width, fitted);
     }
+    if (is_dense(fitted) || fitted->scaling == SCALING_TF_IDF)
+        fitted->scale =
+            hdf5_read_new(file, name_of("%s/scale", group).text, HDF5_FLOAT, fitted->width);
     hdf5_require(file,
-                 fitted->width > 0 && fitted->scaling < SCALING_COUNT &&
-                     !(view->is_text && fitted->scaling == SCALING_Z),
-                 "views");
+                 fitted->width > 0 && fitted->scaling < SCALING_COUNT && isnormal(fitted->length) &&
+                     !(view->is_text && is_dense(fitted)),
+                 group);
+}
+
+static graft_status read_transforms(source *from, graft_model *model)
+{
+    bool evolve = setting_method(&model->settings) == METHOD_EVOLVE;
+    model->transforms = calloc(model_inputs(model), sizeof *model->transforms);
+    if (!model->transforms)
+        return OUT_OF_MEMORY(from->context);
+    for (int32_t i = 0; i < model_inputs(model); i++) {
+        transform *fitted = &model->transforms[i];
+        fitted->view = i % model->layout.view_count;
+        read_transform(from, group_of_input(model, i).text, &model->layout.views[fitted->view],
+                       fitted);
+        hdf5_require(&from->file, !evolve || (fitted->view == 0 && !is_dense(fitted)), "views");
+    }
+    return check_file(from);
+}
+
+static void read_beliefs(source *from, graft_model *model)
+{
+    hdf5_file *file = &from->file;
+    if (from->version > 1)
+        hdf5_read(file, "estimate", HDF5_FLOAT, FLOATS_IN(estimate), &model->estimate);
+    hdf5_require(file, model->estimate.rows >= 0 && model->estimate.rows <= (float)MOST_ROWS,
+                 "estimate");
+    if (hdf5_has(file, "priors"))
+        model->priors = hdf5_read_new(file, "priors", HDF5_FLOAT, model->classes.count);
+    hdf5_require(file, !model->priors || all_finite(model->priors, model->classes.count), "priors");
 }
 
 static graft_status read_weights(source *from, graft_model *model)
@@ -183,16 +229,8 @@ static graft_status read_model(source *from, graft_model *model, position *stopp
     hdf5_require(file, model->classes.count >= 2, "classes");
     hdf5_read(file, "data/fingerprint", HDF5_UINT64, 1, &model->fingerprint);
     TRY(check_file(from));
-    model->transforms = calloc(model->layout.view_count, sizeof *model->transforms);
-    if (!model->transforms)
-        return OUT_OF_MEMORY(from->context);
-    for (int32_t v = 0; v < model->layout.view_count; v++)
-        read_transform(file, v + 1, &model->layout.views[v], &model->transforms[v]);
-    if (setting_method(&model->settings) == METHOD_EVOLVE)
-        hdf5_require(file,
-                     model->layout.view_count == 1 && model->transforms[0].scaling != SCALING_Z,
-                     "views");
-    TRY(check_file(from));
+    TRY(read_transforms(from, model));
+    read_beliefs(from, model);
     TRY(read_weights(from, model));
     read_history(file, &model->history);
     read_position(file, &model->history, stopped);
@@ -202,7 +240,7 @@ static graft_status read_model(source *from, graft_model *model, position *stopp
 graft_status model_file_read(graft_context *context, const char *path, graft_model **model,
                              position *stopped)
 {
-    source from = {context, path, hdf5_open(path)};
+    source from = {.context = context, .path = path, .file = hdf5_open(path)};
     graft_model *read = calloc(1, sizeof *read);
     graft_status status = read ? read_model(&from, read, stopped) : OUT_OF_MEMORY(context);
     hdf5_close(&from.file);
@@ -212,15 +250,17 @@ graft_status model_file_read(graft_context *context, const char *path, graft_mod
     return status;
 }
 
-graft_status model_file_read_state(graft_context *context, const char *path,
+graft_status model_file_read_state(graft_context *context, const char *path, int32_t classes,
                                    const checkpoint *unfinished)
 {
-    source from = {context, path, hdf5_open(path)};
+    source from = {.context = context, .path = path, .file = hdf5_open(path)};
     for (int32_t i = 0; i < unfinished->state->count; i++) {
         const state_item *item = &unfinished->state->items[i];
         void *values =
             hdf5_read_new(&from.file, name_of("checkpoint/%s", item->name).text,
                           item->type == STATE_FLOATS ? HDF5_FLOAT : HDF5_INT32, item->count);
+        for (int64_t j = 0; values && item->type == STATE_LABELS && j < item->count; j++)
+            hdf5_require(&from.file, ((int32_t *)values)[j] < classes, "labels");
         if (values && item->count && item->on_device)
             unfinished->on->ops.upload(unfinished->on, item->values, values, item->count * 4);
         else if (values)

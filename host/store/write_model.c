@@ -17,6 +17,12 @@ dataset_name name_of(const char *format, ...)
     return name;
 }
 
+dataset_name group_of_input(const graft_model *model, int32_t input)
+{
+    return input < model->layout.view_count ? name_of("views/%d", input + 1)
+                                            : name_of("views/1/autoencoder");
+}
+
 bool all_finite(const float *values, int64_t count)
 {
     bool finite = true;
@@ -25,27 +31,30 @@ bool all_finite(const float *values, int64_t count)
     return finite;
 }
 
-static void write_view(hdf5_file *file, int32_t number, const view_layout *view,
-                       const transform *fitted)
+static void write_view(hdf5_file *file, int32_t number, const view_layout *view)
 {
     hdf5_write_string(file, name_of("views/%d/name", number).text, view->name);
-    hdf5_write_string(file, name_of("views/%d/scaling", number).text,
-                      scaling_names[fitted->scaling]);
     hdf5_write_strings(file, name_of("views/%d/columns", number).text, &view->columns);
-    if (view->is_text) {
-        hdf5_write_strings(file, name_of("views/%d/words", number).text, &fitted->words);
-        return;
-    }
-    hdf5_write(file, name_of("views/%d/width", number).text, HDF5_INT32, 1, &view->width);
-    if (fitted->scaling == SCALING_Z) {
-        hdf5_write(file, name_of("views/%d/shift", number).text, HDF5_FLOAT, fitted->width,
-                   fitted->shift);
-        hdf5_write(file, name_of("views/%d/scale", number).text, HDF5_FLOAT, fitted->width,
-                   fitted->scale);
-    } else {
-        hdf5_write(file, name_of("views/%d/kept", number).text, HDF5_INT32, fitted->width,
-                   fitted->columns);
-    }
+    if (!view->is_text)
+        hdf5_write(file, name_of("views/%d/width", number).text, HDF5_INT32, 1, &view->width);
+}
+
+static void write_transform(hdf5_file *file, const char *group, const transform *fitted)
+{
+    int32_t width = fitted->width;
+    hdf5_write_string(file, name_of("%s/scaling", group).text, scaling_names[fitted->scaling]);
+    hdf5_write(file, name_of("%s/length", group).text, HDF5_FLOAT, 1, &fitted->length);
+    if (fitted->words.count)
+        hdf5_write_strings(file, name_of("%s/words", group).text, &fitted->words);
+    if (fitted->stem_length)
+        hdf5_write(file, name_of("%s/stem_length", group).text, HDF5_INT32, 1,
+                   &fitted->stem_length);
+    if (fitted->columns)
+        hdf5_write(file, name_of("%s/kept", group).text, HDF5_INT32, width, fitted->columns);
+    if (fitted->shift)
+        hdf5_write(file, name_of("%s/shift", group).text, HDF5_FLOAT, width, fitted->shift);
+    if (fitted->scale)
+        hdf5_write(file, name_of("%s/scale", group).text, HDF5_FLOAT, width, fitted->scale);
 }
 
 static void write_tensor(hdf5_file *file, const tensor *part, const float *weights)
@@ -79,7 +88,12 @@ static void write_model(hdf5_file *file, const graft_model *model)
     if (views->id_column)
         hdf5_write_string(file, "data/id_column", views->id_column);
     for (int32_t v = 0; v < views->view_count; v++)
-        write_view(file, v + 1, &views->views[v], &model->transforms[v]);
+        write_view(file, v + 1, &views->views[v]);
+    for (int32_t i = 0; i < model_inputs(model); i++)
+        write_transform(file, group_of_input(model, i).text, &model->transforms[i]);
+    if (model->priors)
+        hdf5_write(file, "priors", HDF5_FLOAT, model->classes.count, model->priors);
+    hdf5_write(file, "estimate", HDF5_FLOAT, FLOATS_IN(estimate), &model->estimate);
     for (int64_t i = 0; i < model->tensor_count; i++)
         write_tensor(file, &model->tensors[i], model->weights);
     hdf5_write_strings(file, "history/phases", &past->phases);

@@ -40,7 +40,7 @@ static int fill_pools(void **state)
 {
     static pool models;
     memory.on = reference_open();
-    models = pool_plan(&memory, (autoencoder){MEMBERS, WORDS, NODES, SIZE, 0}, SLOTS, 2);
+    models = pool_plan(&memory, (autoencoder){MEMBERS, WORDS, NODES, SIZE, 0, 0}, SLOTS, 2);
     offer(&models, 0, (float[]){0.5F, 0.1F}, (float[]){1, 4, 99, 99});
     offer(&models, 1, (float[]){0.2F, 0.7F}, (float[]){99, 99, 5, 6});
     offer(&models, 2, (float[]){0.6F, 0.3F}, (float[]){3, 2, 1, 2});
@@ -57,7 +57,7 @@ static void assert_blocks(const float *found, const float *expected)
 static void a_child_has_the_most_consistent_nodes_of_the_fittest(void **state)
 {
     float children[MEMBERS * SIZE];
-    pool_breed(*state, children);
+    pool_breed(*state, NULL, children);
     assert_blocks(children, (float[]){1, 200, 3, 202, 5, 204, 106, 107, // W and b, then mean c
                                       111, 110, 113, 112, 115, 114, 166, 167});
 }

@@ -1,0 +1,1 @@
+"""Accuracy on public data, beside peers and both papers: what docs/results.md shows."""

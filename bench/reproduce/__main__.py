@@ -1,0 +1,41 @@
+"""Measures the parts of docs/results.md, and rewrites them.
+
+    GRAFT_DATA=FOLDER make reproduce [PARTS='text views']
+
+Results are kept in build/reproduce for as long as the command is unchanged, so a run that was
+stopped goes on where it was.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from command import ROOT, fill_page
+
+from . import ablation, cotrain_paper, evolve_paper, text, views
+from .jobs import run_all
+
+PARTS = {
+    "text": text,
+    "views": views,
+    "ablation": ablation,
+    "cotrain-paper": cotrain_paper,
+    "evolve-paper": evolve_paper,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
+    names = parser.parse_args().parts or list(PARTS)
+    for name in names:
+        if name not in PARTS:
+            parser.error(f"there is no part {name}")
+    for name in names:
+        for jobs in PARTS[name].stages():
+            run_all(jobs)
+        fill_page(ROOT / "docs/results.md", PARTS[name].figures())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,153 @@
+#include "host/cotrain/coach.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "host/cotrain/regularised.h"
+
+static const float usual_sharpness = 1.5F; // the smoothed labels make the logits too flat
+static const float enough_labels = 100;
+
+graft_status coach_plan(const problem *task, arena *memory, coach *planned)
+{
+    *planned = (coach){.members = setting_integer(&task->model->settings, SET_MEMBERS),
+                       .found.sharpness = usual_sharpness};
+    TRY(classroom_plan(task, memory, &planned->room));
+    planned->labels = ON_HOST(memory, int32_t, (int64_t)planned->members * planned->room.count);
+    planned->shares = ON_HOST(memory, float, planned->room.classes);
+    if (memory->failed)
+        return OUT_OF_MEMORY(task->context);
+    assume_shares(&planned->room, planned->shares);
+    return GRAFT_OK;
+}
+
+void coach_give_labels(coach *c, bool is_last)
+{
+    for (int32_t m = 0; m < c->members; m++)
+        labels_without(&c->room, is_last ? NO_FOLD : m % c->room.fold_count,
+                       c->labels + (int64_t)m * c->room.count);
+}
+
+/* A network slights a class that it has few labels of, by more than the class's rarity explains. */
+static float boost_of(const classroom *room, int32_t class_number)
+{
+    float labels = room->task->label_shares[class_number] * (float)room->labelled;
+    return room->rounds ? 0 : logf(1 + enough_labels / labels) / usual_sharpness;
+}
+
+typedef struct {
+    float *logits; // [members, rows, classes]
+    float *mean;   // [rows, classes] of the members that never saw the row's label
+    float *offsets;
+    guesser guesses;
+} review;
+
+static void average_members(const coach *c, const review *r)
+{
+    const classroom *room = &c->room;
+    for (int64_t i = 0; i < room->count; i++) {
+        int32_t first = GREATEST(room->folds[i], 0),
+                step = i < room->labelled ? room->fold_count : 1;
+        int32_t count = (c->members - first + step - 1) / step;
+        for (int64_t m = first; m < c->members; m += step)
+            for (int32_t k = 0; k < room->classes; k++)
+                r->mean[i * room->classes + k] +=
+                    (r->logits[(m * room->count + i) * room->classes + k] + boost_of(room, k)) /
+                    (float)count;
+    }
+}
+
+/* Returns whether the members are no worse than before, within the estimate's error. */
+static bool measure(coach *c, review *r)
+{
+    held_out unseen = {&c->room, r->mean, c->members, c->shares};
+    if (!c->flags.has_shares && c->room.rounds) {
+        held_out as_labelled = {&c->room, r->mean, c->members, c->room.task->label_shares};
+        guesser_read(&r->guesses, r->mean, fit_sharpness(as_labelled, usual_sharpness));
+        estimate_shares(&r->guesses, c->room.task->label_shares, c->shares);
+        c->flags.has_shares = true;
+    }
+    estimate now = measure_accuracy(unseen), before = c->found.estimate;
+    if (c->room.rounds && now.accuracy < before.accuracy - 2 * before.standard_error)
+        return false;
+    c->found.estimate = now;
+    c->found.sharpness = fit_sharpness(unseen, usual_sharpness);
+    return true;
+}
+
+static void guess_for_members(coach *c, review *r, bool jointly)
+{
+    int64_t rows = c->room.count;
+    for (int64_t m = 0; m < c->members; m++) {
+        if (!m || !jointly) {
+            guesser_read(&r->guesses, jointly ? r->mean : r->logits + m * rows * c->room.classes,
+                         c->found.sharpness);
+            align_classes(&r->guesses, c->shares, r->offsets);
+        }
+        guess_labels(&r->guesses, r->offsets, 1, c->labels + m * rows);
+    }
+}
+
+static graft_status review_members(coach *c, arena *memory, blocks weights, bool next_is_last)
+{
+    const classroom *room = &c->room;
+    int64_t size = (int64_t)room->count * room->classes;
+    review r = {.logits = ON_HOST(memory, float, c->members *size),
+                .mean = ON_HOST(memory, float, size),
+                .offsets = ON_HOST(memory, float, room->classes),
+                .guesses = guesser_plan(memory, room)};
+    if (memory->failed)
+        return OUT_OF_MEMORY(room->task->context);
+    TRY(find_logits(room, weights, r.logits));
+    average_members(c, &r);
+    if (!measure(c, &r) && !c->flags.distrusts) {
+        c->flags.distrusts = true;
+        warning(room->task->context, "guessing labels for the unlabelled rows made the held-out "
+                                     "labels' accuracy fall: starting again from the labels alone");
+    }
+    coach_give_labels(c, next_is_last);
+    if (room->rounds && !c->flags.distrusts)
+        guess_for_members(c, &r, next_is_last);
+    if (!next_is_last)
+        return GRAFT_OK;
+    return measure_baseline(room, LEAST(c->members, room->fold_count), c->shares,
+                            &c->found.estimate.baseline);
+}
+
+graft_status coach_review(coach *c, blocks weights, bool next_is_last)
+{
+    arena memory = {0};
+    graft_status status = review_members(c, &memory, weights, next_is_last);
+    arena_free(&memory);
+    return status;
+}
+
+/* Guesses have the classes' shares already. Without them, the bias makes up the difference. */
+void coach_export(const coach *c, graft_model *model)
+{
+    const classroom *room = &c->room;
+    chain head = head_chain(model);
+    bool guessed = c->flags.has_shares && !c->flags.distrusts;
+    for (int64_t m = 0; m < c->members; m++) {
+        int64_t size = network_size(model);
+        layer last =
+            chain_layer(&head, head.layers - 1, (blocks){model->weights + m * size, size, 1});
+        for (int64_t i = 0; i < (int64_t)last.inputs * last.outputs; i++)
+            last.weights[i] *= c->found.sharpness;
+        for (int32_t k = 0; k < room->classes; k++)
+            last.bias[k] = c->found.sharpness * (last.bias[k] + boost_of(room, k)) +
+                           (guessed ? 0 : logf(c->shares[k] / room->task->label_shares[k]));
+    }
+    if (model->priors)
+        memcpy(model->priors, c->shares, room->classes * sizeof(float));
+    model->estimate = c->found.estimate.baseline > 0 ? c->found.estimate : (estimate){0};
+}
+
+void coach_list_state(coach *c, state_list *state)
+{
+    state_add(state, (state_item){"findings", STATE_FLOATS, FLOATS_IN(findings), &c->found, false});
+    state_add(state, (state_item){"labels", STATE_LABELS, (int64_t)c->members * c->room.count,
+                                  c->labels, false});
+    state_add(state, (state_item){"shares", STATE_FLOATS, c->room.classes, c->shares, false});
+    state_add(state, (state_item){"flags", STATE_INTEGERS, FLOATS_IN(c->flags), &c->flags, false});
+}

@@ -1,0 +1,31 @@
+/* The paper's stages, whose rounds are judged so that the best can be kept. */
+#ifndef GRAFT_STAGE_H
+#define GRAFT_STAGE_H
+
+#include "host/cotrain/reconstruct.h"
+#include "host/cotrain/supervise.h"
+#include "host/run/method.h"
+
+enum { SUPERVISED = -1 };
+
+/* Some rows in the views that the stage reads. */
+typedef struct {
+    batch *views;
+    int32_t *labels; // in stage 2
+} rows_in_hand;
+
+typedef struct {
+    const problem *task;
+    int32_t view;          // or SUPERVISED
+    const int32_t *labels; // [rows] on the device
+    reconstruction autoencoder;
+    supervision classifier;
+    rows_in_hand sample; // judges the rounds; with full batches it is all the rows, and trains too
+    rows_in_hand mini_batch;
+} stage;
+
+/* Plans the phase's rows, and a trainer with blocks of this size. */
+void stage_plan(const problem *task, int32_t view, int64_t size, phase *now, stage *run);
+void stage_step(stage *run, phase *now, row_choice rows);
+
+#endif

@@ -1,0 +1,18 @@
+/* Short texts share few words, so each word also counts as its first letters and a hyphen. */
+#ifndef GRAFT_STEMS_H
+#define GRAFT_STEMS_H
+
+#include "host/data/transform.h"
+
+/* Data with one view and none of a row's facts. */
+typedef struct {
+    graft_data data;
+    raw_view view;
+    selection rows; // all of them
+} stemmed;
+
+/* Copies rows of text, adding stems of so many characters. False without memory; free its view
+ * either way. */
+bool add_stems(arena *memory, const selection *text, int32_t characters, stemmed *made);
+
+#endif

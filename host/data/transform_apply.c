@@ -1,0 +1,123 @@
+/* Scaling rows with a fitted transform. */
+#include <math.h>
+
+#include "host/data/stems.h"
+
+static const double largest_z = 1e4; // so that a wild value cannot overflow the network
+
+static const raw_view *raw(const selection *of)
+{
+    return &of->data->views[of->view];
+}
+
+static float z_score(const transform *fitted, int32_t column, double value)
+{
+    double z = isnan(value) ? 0
+                            : (before_shift(fitted->scaling, value) - fitted->shift[column]) *
+                                  fitted->scale[column];
+    return (float)fmax(-largest_z, fmin(z, largest_z));
+}
+
+static void apply_dense(const transform *fitted, const selection *of, matrix *to)
+{
+    const raw_view *view = raw(of);
+    for (int32_t i = 0; i < of->count; i++) {
+        float *row = to->values + (int64_t)i * to->width;
+        if (to->lacking[i])
+            continue;
+        for (int32_t j = 0; j < to->width; j++)
+            row[j] = z_score(fitted, j, 0);
+        for (int64_t e = row_start(view, of->rows[i]); e < view->ends[of->rows[i]]; e++)
+            row[view->entries[e].column] =
+                z_score(fitted, view->entries[e].column, view->entries[e].value);
+    }
+}
+
+/* For each raw column, its place in the vocabulary plus 1, or 0. */
+static int32_t *find_places(arena *memory, const transform *fitted, const selection *of)
+{
+    const view_layout *view = &of->data->layout.views[of->view];
+    const string_set *words = &raw(of)->words;
+    int32_t *places = ON_HOST(memory, int32_t, view->is_text ? words->list.count : view->width);
+    for (int32_t j = 0; places && j < fitted->width; j++) {
+        int32_t column = view->is_text ? set_find(words, list_at(&fitted->words, j),
+                                                  list_length_at(&fitted->words, j))
+                                       : fitted->columns[j];
+        if (column >= 0)
+            places[column] = j + 1;
+    }
+    return places;
+}
+
+static void scale_row(const transform *fitted, const int32_t *columns, float *values, int64_t count)
+{
+    scaling rule = fitted->scaling;
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (rule == SCALING_PRESENCE)
+            values[i] = 1;
+        else if (rule != SCALING_L2)
+            values[i] = copysignf(log1pf(fabsf(values[i])), values[i]);
+        if (rule == SCALING_TF_IDF)
+            values[i] *= fitted->scale[columns[i]];
+        squares += (double)values[i] * values[i];
+    }
+    for (int64_t i = 0; rule != SCALING_PRESENCE && i < count; i++)
+        values[i] = (float)(values[i] / sqrt(squares) * fitted->length);
+}
+
+static void apply_sparse(const transform *fitted, const selection *of, const int32_t *places,
+                         matrix *to)
+{
+    const raw_view *view = raw(of);
+    int64_t filled = 0;
+    for (int32_t i = 0; i < of->count; i++) {
+        for (int64_t e = row_start(view, of->rows[i]); e < view->ends[of->rows[i]]; e++) {
+            entry item = view->entries[e];
+            if (!to->lacking[i] && places[item.column] && !isnan(item.value)) {
+                to->columns[filled] = places[item.column] - 1;
+                to->values[filled++] = item.value;
+            }
+        }
+        to->starts[i + 1] = filled;
+        scale_row(fitted, to->columns + to->starts[i], to->values + to->starts[i],
+                  filled - to->starts[i]);
+    }
+}
+
+static matrix apply(arena *memory, const transform *fitted, const selection *rows)
+{
+    matrix to = {.rows = rows->count, .width = fitted->width, .is_sparse = !is_dense(fitted)};
+    to.lacking = ON_HOST(memory, bool, to.rows);
+    if (memory->failed)
+        return to;
+    for (int32_t i = 0; i < to.rows; i++)
+        to.lacking[i] = lacks_view(rows->data, rows->view, rows->rows[i]);
+    if (!to.is_sparse) {
+        to.values = ON_HOST(memory, float, (int64_t)to.rows *to.width);
+        if (!memory->failed)
+            apply_dense(fitted, rows, &to);
+        return to;
+    }
+    int64_t entries = count_entries(rows);
+    const int32_t *places = find_places(memory, fitted, rows);
+    to.starts = ON_HOST(memory, int64_t, to.rows + 1L);
+    to.columns = ON_HOST(memory, int32_t, entries);
+    to.values = ON_HOST(memory, float, entries);
+    if (!memory->failed)
+        apply_sparse(fitted, rows, places, &to);
+    return to;
+}
+
+matrix transform_apply(arena *memory, const transform *fitted, const selection *of_any_view)
+{
+    selection rows = *of_any_view;
+    rows.view = fitted->view;
+    if (!fitted->stem_length)
+        return apply(memory, fitted, &rows);
+    stemmed longer;
+    memory->failed |= !add_stems(memory, &rows, fitted->stem_length, &longer);
+    matrix to = apply(memory, fitted, &longer.rows);
+    view_free(&longer.view);
+    return to;
+}

@@ -1,0 +1,33 @@
+/* A phase in which auto-encoders learn to give back rows that have lost some of their words.
+ *
+ * The paper's loss is the cross-entropy of each word's presence. Ours is that of one softmax over
+ * the words, against the row's values scaled to a fixed sum. */
+#ifndef GRAFT_DENOISER_H
+#define GRAFT_DENOISER_H
+
+#include "host/evolve/autoencoder.h"
+
+typedef struct {
+    const problem *task;
+    autoencoder shape;
+    bool is_paper;
+    draw_stream noise;
+    uint32_t drop_below;
+    float gain;
+    resident targets;
+    batch input, target;
+    const int32_t *partners; // optional: an order like the schedule's, of the rows to give back
+    float *masked;           // [range, the batch's capacity]
+    float *codes, *code_gradient; // [range, rows, nodes]
+    float *scratch;
+} denoiser;
+
+/* Plans the phase's rows and trainer too. `chosen` is read as evolve's settings. */
+graft_status denoiser_plan(const problem *task, const settings *chosen, autoencoder shape,
+                           phase *now, denoiser *work);
+
+/* Xavier's weights, and each word's bias from how common it is. */
+graft_status denoiser_randomise(const denoiser *work, phase *now);
+void denoiser_step(denoiser *work, phase *now, row_choice rows);
+
+#endif

@@ -1,0 +1,75 @@
+#include "host/teach/classroom.h"
+
+#include "host/base/shuffle.h"
+
+enum {
+    MOST_FOLDS = 5,
+    MOST_UNLABELLED = 30000,
+    FEWEST_UNLABELLED_A_CLASS = 5,
+    LABELS_FOR_EACH_UNLABELLED = 4 // with more, the unlabelled rows add too little
+};
+
+static void choose_rows(classroom *room)
+{
+    const problem *task = room->task;
+    draw_stream stream = {setting_seed(&task->model->settings), DRAW_SAMPLE, 0};
+    int32_t *others = room->rows + room->labelled, count = 0;
+    for (int32_t i = 0; i < room->labelled; i++)
+        room->rows[i] = task->labelled[i];
+    for (int32_t row = 0; row < task->labels.rows; row++)
+        if (task->labels.labels[row] == NO_LABEL &&
+            !is_blank(task->views, model_inputs(task->model), row))
+            others[count++] = row;
+    shuffle(room->rows, room->labelled, stream, 0, 0);
+    shuffle(others, count, stream, 0, 1);
+    bool enough = count / FEWEST_UNLABELLED_A_CLASS >= room->classes &&
+                  count >= room->labelled / LABELS_FOR_EACH_UNLABELLED;
+    room->count = room->labelled + (enough ? LEAST(count, MOST_UNLABELLED) : 0);
+    room->rounds = enough ? setting_integer(&task->model->settings, SET_SELF_TRAIN) : 0;
+}
+
+/* No classifier could get such a row right without its fold. `seen` is [classes], and zero. */
+static void keep_lone_classes_in(classroom *room, int32_t *seen)
+{
+    for (int32_t i = 0; i < room->labelled; i++)
+        seen[room->labels[i]] |= 1 << room->folds[i];
+    for (int32_t i = 0; i < room->count; i++) {
+        if (i >= room->labelled || seen[room->labels[i]] == 1 << room->folds[i])
+            room->folds[i] = NO_FOLD;
+        room->has_folds |= room->folds[i] != NO_FOLD;
+    }
+}
+
+/* With more folds than labels a class, a fold would weaken just the classes that it scores. */
+graft_status classroom_plan(const problem *task, arena *memory, classroom *room)
+{
+    int32_t labelled = task->labelled_count, classes = task->labels.classes;
+    *room = (classroom){.task = task,
+                        .classes = classes,
+                        .labelled = labelled,
+                        .rows = ON_HOST(memory, int32_t, task->labels.rows),
+                        .fold_count = GREATEST(2, LEAST(MOST_FOLDS, labelled / classes))};
+    if (memory->failed)
+        return OUT_OF_MEMORY(task->context);
+    choose_rows(room);
+    room->labels = ON_HOST(memory, int32_t, room->count);
+    room->folds = ON_HOST(memory, int32_t, room->count);
+    int32_t *groups = ON_HOST(memory, int32_t, room->count),
+            *seen = ON_HOST(memory, int32_t, classes);
+    if (memory->failed)
+        return OUT_OF_MEMORY(task->context);
+    for (int32_t i = 0; i < room->count; i++) {
+        room->labels[i] = task->labels.labels[room->rows[i]];
+        groups[i] = task->labels.groups[room->rows[i]];
+    }
+    TRY(deal_parts(task->context, &(labelling){labelled, classes, room->labels, groups},
+                   room->fold_count, setting_seed(&task->model->settings), room->folds));
+    keep_lone_classes_in(room, seen);
+    return GRAFT_OK;
+}
+
+void labels_without(const classroom *room, int32_t fold, int32_t *labels)
+{
+    for (int32_t i = 0; i < room->count; i++)
+        labels[i] = fold != NO_FOLD && room->folds[i] == fold ? NO_LABEL : room->labels[i];
+}

@@ -1,0 +1,75 @@
+#include "host/teach/held_out.h"
+
+#include <math.h>
+
+enum { HALVINGS = 14, MOST_FITTED_ROWS = 20000 };
+static const double usual_deviation = 0.7, widest_deviation = 3; // of the sharpness's logarithm
+
+/* 0 for a row without scores. */
+static double weight_of(held_out found, int32_t i)
+{
+    const classroom *room = found.room;
+    if (room->folds[i] == NO_FOLD || room->folds[i] >= found.folds)
+        return 0;
+    return found.shares[room->labels[i]] / room->task->label_shares[room->labels[i]];
+}
+
+static int32_t best_class(const float *scores, int32_t classes)
+{
+    int32_t best = 0;
+    for (int32_t c = 1; c < classes; c++)
+        best = scores[c] > scores[best] ? c : best;
+    return best;
+}
+
+/* The error is Agresti and Coull's, which is not 0 when every row is right. */
+estimate measure_accuracy(held_out found)
+{
+    const classroom *room = found.room;
+    double rows = 0, right = 0, total = 0, squares = 0;
+    for (int32_t i = 0; i < room->labelled; i++) {
+        double weight = weight_of(found, i);
+        rows += weight > 0;
+        total += weight;
+        squares += weight * weight;
+        if (best_class(found.scores + (int64_t)i * room->classes, room->classes) == room->labels[i])
+            right += weight;
+    }
+    if (rows == 0)
+        return (estimate){0};
+    double accuracy = right / total, worth = total * total / squares;
+    double eased = (accuracy * worth + 2) / (worth + 4);
+    return (estimate){.rows = (float)rows,
+                      .accuracy = (float)accuracy,
+                      .standard_error = (float)sqrt(eased * (1 - eased) / (worth + 4))};
+}
+
+/* Of the log likelihood, by the sharpness's logarithm. */
+static double slope_at(held_out found, double sharpness)
+{
+    const classroom *room = found.room;
+    double slope = 0;
+    for (int32_t i = 0; i < LEAST(room->labelled, MOST_FITTED_ROWS); i++) {
+        const float *z = found.scores + (int64_t)i * room->classes;
+        double top = z[best_class(z, room->classes)], sum = 0, weighted = 0;
+        for (int32_t c = 0; c < room->classes; c++) {
+            double odds = expf((float)(sharpness * (z[c] - top)));
+            sum += odds;
+            weighted += odds * z[c];
+        }
+        slope += weight_of(found, i) * sharpness * (z[room->labels[i]] - weighted / sum);
+    }
+    return slope;
+}
+
+float fit_sharpness(held_out found, float usual)
+{
+    double deviation = 0, stride = widest_deviation;
+    for (int32_t i = 0; found.room->has_folds && i < HALVINGS; i++) {
+        double slope =
+            slope_at(found, usual * exp(deviation)) - deviation / pow(usual_deviation, 2);
+        stride /= 2;
+        deviation += slope > 0 ? stride : -stride;
+    }
+    return usual * (float)exp(deviation);
+}

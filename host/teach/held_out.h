@@ -1,0 +1,20 @@
+/* What scores for held-out labels tell: an accuracy, and how to turn scores into probabilities. */
+#ifndef GRAFT_HELD_OUT_H
+#define GRAFT_HELD_OUT_H
+
+#include "host/teach/classroom.h"
+
+typedef struct {
+    const classroom *room;
+    float *scores;       // [labelled rows, classes]
+    int32_t folds;       // only rows of the first so many have scores
+    const float *shares; // [classes]: rows are weighted so that the classes have these
+} held_out;
+
+/* With no baseline. */
+estimate measure_accuracy(held_out found);
+
+/* The factor that makes the scores the likeliest logits. Few labels leave it near `usual`. */
+float fit_sharpness(held_out found, float usual);
+
+#endif

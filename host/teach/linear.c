@@ -1,0 +1,156 @@
+/* A row's features are its inputs and its nodes, together about 1 long, and a constant. */
+#include "host/teach/linear.h"
+
+#include <math.h>
+
+#include "host/base/shuffle.h"
+
+enum { PASSES = 8, PASSES_WITH_GUESSES = 4, MOST_FLOATS_AT_ONCE = 1 << 26 };
+static const float node_share = 0.15F; // of a row's squared length
+static const float constant = 0.7F, label_cost = 2, guess_cost = 0.15F;
+
+static int32_t views_of(const classroom *room)
+{
+    return room->task->model->layout.view_count;
+}
+
+static float scale_of(const linear_heads *heads, int32_t view)
+{
+    return heads->input_scale / heads->room->task->model->transforms[view].length;
+}
+
+static sparse_rows join_sparse(arena *memory, const linear_heads *heads)
+{
+    const classroom *room = heads->room;
+    const matrix *views = room->task->views;
+    int64_t entries = 0, filled = 0;
+    for (int32_t v = 0; v < views_of(room); v++)
+        for (int32_t i = 0; views[v].is_sparse && i < room->count; i++)
+            entries += views[v].starts[room->rows[i] + 1] - views[v].starts[room->rows[i]];
+    arena scratch = {0};
+    matrix all = {.rows = room->count,
+                  .is_sparse = true,
+                  .starts = ON_HOST(&scratch, int64_t, room->count + 1L),
+                  .columns = ON_HOST(&scratch, int32_t, entries),
+                  .values = ON_HOST(&scratch, float, entries)};
+    for (int32_t i = 0; !scratch.failed && i < room->count; all.starts[++i] = filled)
+        for (int32_t v = 0, first = 0, row = room->rows[i]; v < views_of(room); v++) {
+            if (!views[v].is_sparse)
+                continue;
+            float scale = scale_of(heads, v);
+            for (int64_t e = views[v].starts[row]; e < views[v].starts[row + 1]; e++) {
+                all.columns[filled] = first + views[v].columns[e];
+                all.values[filled++] = scale * views[v].values[e];
+            }
+            first += views[v].width;
+        }
+    memory->failed |= scratch.failed;
+    sparse_rows joined = memory->failed ? (sparse_rows){0} : resident_upload(memory, &all).sparse;
+    arena_free(&scratch);
+    return joined;
+}
+
+static const float *join_dense(arena *memory, const linear_heads *heads, const codes *nodes)
+{
+    const classroom *room = heads->room;
+    const matrix *views = room->task->views;
+    int64_t size = (int64_t)room->count * heads->set.nodes;
+    arena scratch = {0};
+    float *all = ON_HOST(&scratch, float, size), *next = all;
+    for (int64_t i = 0; all && i < room->count; i++) {
+        for (int32_t v = 0; v < views_of(room); v++)
+            for (int64_t j = 0; !views[v].is_sparse && j < views[v].width; j++)
+                *next++ = scale_of(heads, v) *
+                          views[v].values[(int64_t)room->rows[i] * views[v].width + j];
+        for (int64_t j = 0; nodes && j < nodes->nodes; j++)
+            *next++ = heads->node_scale * nodes->values[i * nodes->nodes + j];
+        *next++ = constant;
+    }
+    memory->failed |= scratch.failed;
+    const float *joined = UPLOADED(memory, float, size, all);
+    arena_free(&scratch);
+    return joined;
+}
+
+static void plan_visits(arena *memory, linear_heads *heads)
+{
+    const classroom *room = heads->room;
+    int64_t rows = room->count;
+    int32_t *order = ON_HOST(memory, int32_t, PASSES * rows);
+    float *costs = ON_HOST(memory, float, rows);
+    if (memory->failed)
+        return;
+    for (int32_t pass = 0; pass < PASSES; pass++) {
+        count_up(order + pass * rows, room->count);
+        shuffle(order + pass * rows, room->count,
+                (draw_stream){setting_seed(&room->task->model->settings), DRAW_VISITS, 0}, pass, 0);
+    }
+    for (int32_t i = 0; i < rows; i++)
+        costs[i] = i < room->labelled ? label_cost : guess_cost;
+    heads->order = UPLOADED(memory, int32_t, PASSES * rows, order);
+    heads->costs = UPLOADED(memory, float, rows, costs);
+}
+
+linear_heads linear_plan(arena *memory, const classroom *room, const codes *nodes)
+{
+    float share = nodes ? node_share : 0;
+    linear_heads heads = {.room = room,
+                          .on = memory->on,
+                          .set = {.rows = room->count, .nodes = 1, .classes = room->classes},
+                          .input_scale = sqrtf((1 - share) / (float)views_of(room)),
+                          .node_scale = nodes ? sqrtf(share / (float)nodes->nodes) : 0};
+    linear_set *set = &heads.set;
+    set->nodes += nodes ? nodes->nodes : 0;
+    for (const matrix *view = room->task->views; view < room->task->views + views_of(room); view++)
+        *(view->is_sparse ? &set->words : &set->nodes) += view->width;
+    int64_t weights = ((int64_t)set->words + set->nodes) * set->classes,
+            margins = (int64_t)set->rows * set->classes;
+    int64_t members = GREATEST(1, MOST_FLOATS_AT_ONCE / (weights + 3 * margins));
+    members = LEAST(members, LEAST(room->fold_count, heads.on->members_per_call));
+    set->members = (int32_t)members;
+    set->sparse = join_sparse(memory, &heads);
+    set->dense = join_dense(memory, &heads, nodes);
+    set->weights = ON_DEVICE(memory, float, members *weights);
+    heads.duals = ON_DEVICE(memory, float, members *margins);
+    heads.device_margins = ON_DEVICE(memory, float, members *margins);
+    heads.margins = ON_HOST(memory, float, members *margins);
+    heads.device_labels = ON_DEVICE(memory, int32_t, members * set->rows);
+    heads.labels = ON_HOST(memory, int32_t, members * set->rows);
+    plan_visits(memory, &heads);
+    return heads;
+}
+
+void linear_fit(const linear_heads *heads, int32_t members, bool has_guesses)
+{
+    device *on = heads->on;
+    linear_set set = heads->set;
+    size_t rows = set.rows, row_bytes = set.classes * sizeof(float);
+    set.members = members;
+    on->ops.upload(on, heads->device_labels, heads->labels, members * rows * sizeof(int32_t));
+    on->ops.zero(on, set.weights, members * ((size_t)set.words + set.nodes) * row_bytes);
+    on->ops.zero(on, heads->duals, members * rows * row_bytes);
+    for (int32_t pass = 0; pass < (has_guesses ? PASSES_WITH_GUESSES : PASSES); pass++)
+        RUN(on, ascend, .heads = set, .order = heads->order + pass * rows, .visits = set.rows,
+            .labels = heads->device_labels, .costs = heads->costs, .duals = heads->duals);
+    RUN(on, margins, .heads = set, .margins = heads->device_margins);
+    on->ops.download(on, heads->margins, heads->device_margins, members * rows * row_bytes);
+}
+
+void linear_export(const linear_heads *heads, const codes *nodes, float sharpness,
+                   const float *offsets, float *weights)
+{
+    int64_t classes = heads->set.classes, words = heads->set.words;
+    float *of_nodes = weights + words * classes, *bias = of_nodes + nodes->nodes * classes;
+    heads->on->ops.download(heads->on, weights, heads->set.weights,
+                            (words + heads->set.nodes) * classes * sizeof *weights);
+    for (int64_t i = 0; i < words * classes; i++)
+        weights[i] *= sharpness * scale_of(heads, 0);
+    for (int64_t c = 0; c < classes; c++) {
+        double sum = sharpness * (constant * bias[c] + offsets[c]);
+        for (int64_t j = 0; j < nodes->nodes; j++) {
+            of_nodes[j * classes + c] *= sharpness * heads->node_scale * nodes->scale[j];
+            sum -= (double)nodes->shift[j] * of_nodes[j * classes + c];
+        }
+        bias[c] = (float)sum;
+    }
+}

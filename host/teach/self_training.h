@@ -1,0 +1,48 @@
+/* Linear heads that learn from their own confident predictions, and their cross-validation. */
+#ifndef GRAFT_SELF_TRAINING_H
+#define GRAFT_SELF_TRAINING_H
+
+#include "host/teach/guesses.h"
+#include "host/teach/held_out.h"
+#include "host/teach/linear.h"
+
+/* What one head ends with. */
+typedef struct {
+    int32_t fold;            // whose labels it never saw
+    int32_t *labels;         // [rows] those it was given, and its surest guesses
+    float *shares, *offsets; // [classes]
+    float spread;            // of its margins before any guess
+} lesson;
+
+/* What cross-validation found. All floats, as a checkpoint keeps it. */
+typedef struct {
+    estimate estimate;
+    float first_sharpness; // of margins learned from the labels alone
+    float sharpness;       // of the finished classifier's scores
+} findings;
+
+/* For a checkpoint before any. */
+findings usual_findings(void);
+
+typedef struct {
+    arena *memory;
+    const classroom *room;
+    linear_heads heads;
+    guesser guesses;
+} tutor;
+
+/* `nodes` may be NULL. */
+graft_status tutor_plan(arena *memory, const classroom *room, const codes *nodes, tutor *planned);
+
+/* One head from all the labels, whose weights stay in `heads`. It lives in the tutor's memory. */
+graft_status teach(tutor *t, float first_sharpness, lesson *learned);
+
+/* A head for each fold, [folds] in the tutor's memory; and `shares` [classes], their mean. It fills
+ * all but the baseline. The nodes must owe nothing to the labels. */
+graft_status teach_folds(tutor *t, findings *found, float *shares, lesson **learned);
+
+/* Of heads on the inputs alone, from the labels alone, on the first `folds` folds. */
+graft_status measure_baseline(const classroom *room, int32_t folds, const float *shares,
+                              float *accuracy);
+
+#endif
