@@ -1,4 +1,4 @@
-"""What each part of the defaults adds: the same splits and steps, without it."""
+"""What each part of the defaults adds: the same splits, without it."""
 
 from __future__ import annotations
 

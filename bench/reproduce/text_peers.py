@@ -1,4 +1,4 @@
-"""scikit-learn and fastText on graft's splits of text. Each tries several settings."""
+"""scikit-learn and fastText on graft's splits of text."""
 
 from __future__ import annotations
 

@@ -51,6 +51,8 @@ def concatenated(name: str, labels: int, seed: int) -> Json:
     warnings.simplefilter("ignore")  # of many classes among few rows
     (matrices, y), split = views(name), split_of(name, labels, seed)
     present = kept_views(len(split.test), len(matrices), seed).astype(float)
+    sizes = np.unique(y[split.labelled], return_counts=True)[1]
+    weights = [None] if np.ptp(sizes) == 0 else [None, "balanced"]
     results = {}
     for bent in (False, True):
         parts = [scaled(x, split.training, bent) for x in matrices]
@@ -58,10 +60,10 @@ def concatenated(name: str, labels: int, seed: int) -> Json:
         thinned = joined(
             [scipy.sparse.diags(kept) @ p[split.test] for kept, p in zip(present.T, parts)]
         )
-        for kind, learner in classifiers():
-            learner.set_params(class_weight="balanced")
+        for (kind, learner), weight in product(classifiers(), weights):
+            learner.set_params(class_weight=weight)
             seconds = timed(learner.fit, x[split.labelled], y[split.labelled])[1]
-            results[f"{kind}; {bent}"] = {
+            results[f"{kind}; {bent}; {weight}"] = {
                 "accuracy": learner.score(x[split.test], y[split.test]),
                 "missing": learner.score(thinned, y[split.test]),
                 "seconds": seconds,

@@ -174,6 +174,8 @@ graft_status settings_resolve(graft_context *context, const settings *given, met
             TRY(settings_put(context, resolved, id,
                              id == SET_METHOD ? method_names[method] : value));
     }
+    if (setting_integer(given, SET_PARENTS) > setting_integer(given, SET_POOL))
+        TRY(settings_put(context, resolved, SET_POOL, given->given[SET_PARENTS]));
     return GRAFT_OK;
 }
 
@@ -189,7 +191,8 @@ graft_status settings_check(graft_context *context, const settings *given, metho
         if (given->given[id] && setting_table[id].not_in_paper && follows_paper(given))
             return FAIL(context, USAGE, "--%s is no part of --preset paper: leave one of them out",
                         setting_table[id].shown.name);
-    if (setting_integer(given, SET_PARENTS) > setting_integer(given, SET_POOL))
+    if (given->given[SET_POOL] &&
+        setting_integer(given, SET_PARENTS) > setting_integer(given, SET_POOL))
         return FAIL(context, USAGE,
                     "--parents %s is more than the pool holds: raise --pool from %s",
                     setting_text(given, SET_PARENTS), setting_text(given, SET_POOL));

@@ -123,7 +123,7 @@ const setting_row setting_table[SETTING_COUNT] = {
         EVOLVE("heads", "N", "Output layers, on disjoint parts of the labels, that score nodes"),
         INTEGER(2, 64), DEFAULT("2")},
     [SET_POOL] = {
-        EVOLVE("pool", "N", "Models that each member breeds from"),
+        EVOLVE("pool", "N", "Models that each member breeds from; at least --parents"),
         INTEGER(1, MOST_POOL), BY_PRESET("2", "3")},
     [SET_PARENTS] = {
         EVOLVE("parents", "N", "The best N of a pool give a child its nodes; auto is 2, or a "

@@ -1,5 +1,7 @@
 #include "host/cotrain/classifier.h"
 
+#include <string.h>
+
 #include "host/cotrain/blended.h"
 #include "host/cotrain/supervise.h"
 
@@ -9,9 +11,12 @@ typedef struct {
     float *probabilities;
 } buffers;
 
-/* The last layer's bias starts at 0, and the first supervised step moves it. */
+/* Within the first supervised stage, the last layer's bias tells: it starts at 0. */
 static bool has_learned_labels(const graft_model *model)
 {
+    for (int32_t i = 0; i < model->history.phases.count; i++)
+        if (strstr(list_at(&model->history.phases, i), ", supervised"))
+            return true;
     const float *end = model->weights + supervised_size(model);
     for (const float *bias = end - model->classes.count; bias < end; bias++)
         if (*bias != 0)
@@ -25,7 +30,8 @@ const char *cotrain_untrained(const graft_model *model)
         return "with --sup-rounds 0 only the views' codes were trained: predictions and the joint "
                "layer are random";
     if (!has_learned_labels(model))
-        return "this run has not reached its supervised stage: predictions and the joint layer are "
+        return "this run has not reached its supervised stage: predictions and the joint layer "
+               "are "
                "random";
     return NULL;
 }

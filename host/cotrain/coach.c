@@ -14,6 +14,7 @@ graft_status coach_plan(const problem *task, arena *memory, coach *planned)
                        .found.sharpness = usual_sharpness};
     TRY(classroom_plan(task, memory, &planned->room));
     planned->labels = ON_HOST(memory, int32_t, (int64_t)planned->members * planned->room.count);
+    planned->was_right = ON_HOST(memory, int32_t, planned->room.labelled);
     planned->shares = ON_HOST(memory, float, planned->room.classes);
     if (memory->failed)
         return OUT_OF_MEMORY(task->context);
@@ -28,11 +29,16 @@ void coach_give_labels(coach *c, bool is_last)
                        c->labels + (int64_t)m * c->room.count);
 }
 
+static bool uses_guesses(const coach *c)
+{
+    return c->room.rounds && !(c->found.distrusts > 0);
+}
+
 /* A network slights a class that it has few labels of, by more than the class's rarity explains. */
-static float boost_of(const classroom *room, int32_t class_number)
+static float boost_of(const classroom *room, bool guessed, int32_t class_number)
 {
     float labels = room->task->label_shares[class_number] * (float)room->labelled;
-    return room->rounds ? 0 : logf(1 + enough_labels / labels) / usual_sharpness;
+    return guessed ? 0 : logf(1 + enough_labels / labels) / usual_sharpness;
 }
 
 typedef struct {
@@ -52,13 +58,14 @@ static void average_members(const coach *c, const review *r)
         for (int64_t m = first; m < c->members; m += step)
             for (int32_t k = 0; k < room->classes; k++)
                 r->mean[i * room->classes + k] +=
-                    (r->logits[(m * room->count + i) * room->classes + k] + boost_of(room, k)) /
+                    (r->logits[(m * room->count + i) * room->classes + k] +
+                     boost_of(room, uses_guesses(c), k)) /
                     (float)count;
     }
 }
 
-/* Returns whether the members are no worse than before, within the estimate's error. */
-static bool measure(coach *c, review *r)
+/* Members that have got worse are to be discarded, so the earlier findings stand. */
+static void measure(coach *c, review *r)
 {
     held_out unseen = {&c->room, r->mean, c->members, c->shares};
     if (!c->flags.has_shares && c->room.rounds) {
@@ -67,12 +74,13 @@ static bool measure(coach *c, review *r)
         estimate_shares(&r->guesses, c->room.task->label_shares, c->shares);
         c->flags.has_shares = true;
     }
-    estimate now = measure_accuracy(unseen), before = c->found.estimate;
-    if (c->room.rounds && now.accuracy < before.accuracy - 2 * before.standard_error)
-        return false;
-    c->found.estimate = now;
+    if (uses_guesses(c) && is_worse(unseen, c->was_right)) {
+        distrust_guesses(&c->room, &c->found);
+        return;
+    }
+    mark_right(unseen, c->was_right);
+    c->found.estimate = measure_accuracy(unseen);
     c->found.sharpness = fit_sharpness(unseen, usual_sharpness);
-    return true;
 }
 
 static void guess_for_members(coach *c, review *r, bool jointly)
@@ -100,16 +108,13 @@ static graft_status review_members(coach *c, arena *memory, blocks weights, bool
         return OUT_OF_MEMORY(room->task->context);
     TRY(find_logits(room, weights, r.logits));
     average_members(c, &r);
-    if (!measure(c, &r) && !c->flags.distrusts) {
-        c->flags.distrusts = true;
-        warning(room->task->context, "guessing labels for the unlabelled rows made the held-out "
-                                     "labels' accuracy fall: starting again from the labels alone");
-    }
+    measure(c, &r);
     coach_give_labels(c, next_is_last);
-    if (room->rounds && !c->flags.distrusts)
+    if (uses_guesses(c))
         guess_for_members(c, &r, next_is_last);
     if (!next_is_last)
         return GRAFT_OK;
+    c->flags.has_estimate = room->can_estimate;
     return measure_baseline(room, LEAST(c->members, room->fold_count), c->shares,
                             &c->found.estimate.baseline);
 }
@@ -127,7 +132,7 @@ void coach_export(const coach *c, graft_model *model)
 {
     const classroom *room = &c->room;
     chain head = head_chain(model);
-    bool guessed = c->flags.has_shares && !c->flags.distrusts;
+    bool guessed = c->flags.has_shares && uses_guesses(c);
     for (int64_t m = 0; m < c->members; m++) {
         int64_t size = network_size(model);
         layer last =
@@ -135,12 +140,12 @@ void coach_export(const coach *c, graft_model *model)
         for (int64_t i = 0; i < (int64_t)last.inputs * last.outputs; i++)
             last.weights[i] *= c->found.sharpness;
         for (int32_t k = 0; k < room->classes; k++)
-            last.bias[k] = c->found.sharpness * (last.bias[k] + boost_of(room, k)) +
+            last.bias[k] = c->found.sharpness * (last.bias[k] + boost_of(room, guessed, k)) +
                            (guessed ? 0 : logf(c->shares[k] / room->task->label_shares[k]));
     }
     if (model->priors)
         memcpy(model->priors, c->shares, room->classes * sizeof(float));
-    model->estimate = c->found.estimate.baseline > 0 ? c->found.estimate : (estimate){0};
+    model->estimate = c->flags.has_estimate ? c->found.estimate : (estimate){0};
 }
 
 void coach_list_state(coach *c, state_list *state)
@@ -148,6 +153,8 @@ void coach_list_state(coach *c, state_list *state)
     state_add(state, (state_item){"findings", STATE_FLOATS, FLOATS_IN(findings), &c->found, false});
     state_add(state, (state_item){"labels", STATE_LABELS, (int64_t)c->members * c->room.count,
                                   c->labels, false});
+    state_add(state,
+              (state_item){"was_right", STATE_INTEGERS, c->room.labelled, c->was_right, false});
     state_add(state, (state_item){"shares", STATE_FLOATS, c->room.classes, c->shares, false});
     state_add(state, (state_item){"flags", STATE_INTEGERS, FLOATS_IN(c->flags), &c->flags, false});
 }

@@ -11,12 +11,13 @@
 typedef struct {
     classroom room;
     int32_t members;
-    int32_t *labels; // [members, classroom rows]
-    float *shares;   // [classes]
+    int32_t *labels;    // [members, classroom rows]
+    float *shares;      // [classes]
+    int32_t *was_right; // [labelled rows] at the last review
     findings found;
     struct {
         int32_t has_shares; // estimated from the unlabelled rows
-        int32_t distrusts;  // the guesses, as they did harm
+        int32_t has_estimate;
     } flags;
 } coach;
 

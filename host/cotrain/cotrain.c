@@ -31,6 +31,20 @@ typedef struct {
     regularised noisy;
 } cotraining;
 
+static void warn_of_untaught_views(const problem *task)
+{
+    for (int32_t v = 0; v < task->model->layout.view_count; v++) {
+        int32_t lacking = 0;
+        for (int32_t i = 0; i < task->labelled_count; i++)
+            lacking += task->views[v].lacking[task->labelled[i]];
+        if (lacking == task->labelled_count)
+            warning(task->context,
+                    "no labelled row has the view %s, which may then mislead: label some rows that "
+                    "have it, or leave it out with --views",
+                    task->model->layout.views[v].name);
+    }
+}
+
 static graft_status open_run(const problem *task, arena *memory, void **opened)
 {
     const graft_model *model = task->model;
@@ -46,6 +60,11 @@ static graft_status open_run(const problem *task, arena *memory, void **opened)
                      .view_stages = autoencoder_rounds(chosen) ? model->layout.view_count : 0,
                      .network = {NULL, network_size(model), setting_integer(chosen, SET_MEMBERS)}};
     *opened = run;
+    warn_of_untaught_views(task);
+    if (!run->view_stages && !values_equal(SET_AE_RATE, setting_text(chosen, SET_AE_RATE),
+                                           setting_text(&(settings){0}, SET_AE_RATE)))
+        warning(task->context,
+                "--ae-rate has no effect without auto-encoder steps: set --ae-rounds");
     run->cycle_stages = run->view_stages + has_supervised_stage(chosen);
     run->network.first = ON_DEVICE(memory, float, run->network.members * run->network.size);
     if (!run->is_paper) {
@@ -146,9 +165,9 @@ static void keep_stage(const cotraining *run, const trainer *learner)
 
 static graft_status review_cycle(cotraining *run, phase *now)
 {
-    bool trusted = !run->coach.flags.distrusts;
+    float distrusted = run->coach.found.distrusts;
     TRY(coach_review(&run->coach, run->network, run->cycle + 1 == run->cycles));
-    if (trusted && run->coach.flags.distrusts)
+    if (run->coach.found.distrusts > distrusted)
         network_randomise(run->task->on, run->task->model, run->network.first);
     if (run->coach.found.estimate.rows > 0)
         now->score = run->coach.found.estimate.accuracy;

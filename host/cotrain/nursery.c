@@ -167,8 +167,9 @@ static graft_status predict_labels(breeder *b, coach *c, bool next_is_last)
     TRY(tutor_plan(&b->memory, b->room, &b->nodes, &teacher));
     TRY(teach_folds(&teacher, &found, c->shares, &lessons));
     if (next_is_last)
-        TRY(teach(&teacher, found.first_sharpness, &all));
+        TRY(teach(&teacher, &found, &all));
     c->flags.has_shares = b->room->rounds > 0;
+    c->found.distrusts = found.distrusts;
     for (int32_t m = 0; m < c->members; m++)
         memcpy(c->labels + (int64_t)m * b->room->count,
                next_is_last ? all.labels : lessons[m % b->room->fold_count].labels,

@@ -34,11 +34,12 @@ static schedule plan_order(const stage *run, phase *now)
     int32_t count = task->labelled_count;
     if (run->view != SUPERVISED) {
         int32_t *with_view = ON_HOST(&now->memory, int32_t, task->labels.rows);
-        count = !with_view;
+        count = 0;
         for (int32_t row = 0; with_view && row < task->labels.rows; row++)
             if (follows_paper(chosen) || !task->views[run->view].lacking[row])
                 with_view[count++] = row;
         rows = with_view;
+        count = GREATEST(count, 1); // a stage needs a row, even if none has the view
     }
     return schedule_plan(&now->memory, rows, count, setting_integer(chosen, SET_BATCH),
                          setting_seed(chosen), now->number);

@@ -55,7 +55,7 @@ static bool any_value(const selection *of, bool (*is_such)(float))
     return false;
 }
 
-/* Rows that lack the view would look full. */
+/* Rows that lack the view would look full. If all do, they stay. */
 static graft_status rows_with_view(graft_context *context, arena *memory, selection *rows)
 {
     int32_t *kept = ON_HOST(memory, int32_t, rows->count), count = 0;
@@ -64,11 +64,11 @@ static graft_status rows_with_view(graft_context *context, arena *memory, select
     for (int32_t i = 0; i < rows->count; i++)
         if (!lacks_view(rows->data, rows->view, rows->rows[i]))
             kept[count++] = rows->rows[i];
-    rows->rows = kept;
-    rows->count = count;
-    return count ? GRAFT_OK
-                 : FAIL(context, DATA, "the view %s is empty in every training row",
-                        rows->data->layout.views[rows->view].name);
+    if (count) {
+        rows->rows = kept;
+        rows->count = count;
+    }
+    return GRAFT_OK;
 }
 
 typedef struct {

@@ -123,7 +123,8 @@ graft_status choose_vocabulary(graft_context *context, const selection *training
         status = FAIL(context, DATA, "--max-share %s leaves the view %s no word: raise it",
                       setting_text(request.resolved, SET_MAX_SHARE), view->name);
     else
-        status = FAIL(context, DATA, "the view %s is empty in every training row", view->name);
+        status = FAIL(context, DATA, "the view %s is empty in every training row: leave it out",
+                      view->name);
     free(all);
     return status;
 }

@@ -60,12 +60,12 @@ graft_status guide_cross_validate(guide *g, float *founders)
 static graft_status learn(const guide *g, float *blocks, study *s, lesson *learned)
 {
     TRY(start_teaching(g, blocks, s));
-    return teach(&s->teacher, g->found.first_sharpness, learned);
+    return teach(&s->teacher, &g->found, learned);
 }
 
 graft_status guide_predict(guide *g, float *blocks)
 {
-    if (g->room.count == g->room.labelled) {
+    if (g->room.count == g->room.labelled || g->found.distrusts > 0) {
         labels_without(&g->room, NO_FOLD, g->labels);
         return GRAFT_OK;
     }
@@ -115,7 +115,7 @@ graft_status guide_export(const guide *g, float *blocks, graft_model *model)
                   model->weights + g->shape.members * g->shape.size);
     if (model->priors)
         memcpy(model->priors, learned.shares, g->room.classes * sizeof(float));
-    model->estimate = g->found.estimate;
+    model->estimate = g->room.can_estimate ? g->found.estimate : (estimate){0};
     return end_study(&s, GRAFT_OK);
 }
 

@@ -17,11 +17,19 @@ static bool conflicts(setting_id id, const char *given, const char *stored)
     return !values_equal(id, given, stored);
 }
 
+/* Both presets were the papers' then, so either may have begun the run. */
+static bool is_from_format_1(const graft_model *model)
+{
+    return !model->priors;
+}
+
 static graft_status adopt_settings(graft_context *context, const earlier_run *earlier)
 {
     char *const *stored = earlier->model->settings.given, *const *given = context->settings.given;
     for (setting_id id = 0; id < SETTING_COUNT; id++) {
         const char *name = setting_table[id].shown.name;
+        if (id == SET_PRESET && is_from_format_1(earlier->model))
+            continue;
         if (!setting_table[id].may_change && conflicts(id, given[id], stored[id]))
             return FAIL(context, USAGE,
                         "--%s %s conflicts with %s, which was trained %s --%s%s%s: leave the flag "

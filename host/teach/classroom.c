@@ -5,6 +5,7 @@
 enum {
     MOST_FOLDS = 5,
     MOST_UNLABELLED = 30000,
+    MOST_LONE_PERCENT = 10, // of the labels, for an estimate
     FEWEST_UNLABELLED_A_CLASS = 5,
     LABELS_FOR_EACH_UNLABELLED = 4 // with more, the unlabelled rows add too little
 };
@@ -33,11 +34,19 @@ static void keep_lone_classes_in(classroom *room, int32_t *seen)
 {
     for (int32_t i = 0; i < room->labelled; i++)
         seen[room->labels[i]] |= 1 << room->folds[i];
+    int64_t lone = room->labelled;
     for (int32_t i = 0; i < room->count; i++) {
         if (i >= room->labelled || seen[room->labels[i]] == 1 << room->folds[i])
             room->folds[i] = NO_FOLD;
-        room->has_folds |= room->folds[i] != NO_FOLD;
+        lone -= room->folds[i] != NO_FOLD;
     }
+    room->has_folds = lone < room->labelled;
+    room->can_estimate = 100 * lone <= (int64_t)MOST_LONE_PERCENT * room->labelled;
+    if (!room->can_estimate)
+        note(room->task->context,
+             "there will be no estimate of accuracy: %d of the %d labels cannot be held out, as "
+             "their class would have no other",
+             (int)lone, room->labelled);
 }
 
 /* With more folds than labels a class, a fold would weaken just the classes that it scores. */

@@ -14,7 +14,8 @@ typedef struct {
     int32_t fold_count;
     int32_t *folds; // [count]; NO_FOLD without a label, or if no other fold has the class
     bool has_folds;
-    int32_t rounds; // of self-training: 0 if there are too few unlabelled rows
+    bool can_estimate; // as nearly every label is in a fold
+    int32_t rounds;    // of self-training: 0 if there are too few unlabelled rows
 } classroom;
 
 graft_status classroom_plan(const problem *task, arena *memory, classroom *room);

@@ -22,6 +22,32 @@ static int32_t best_class(const float *scores, int32_t classes)
     return best;
 }
 
+static bool is_right(held_out found, int32_t i)
+{
+    const classroom *room = found.room;
+    return best_class(found.scores + (int64_t)i * room->classes, room->classes) == room->labels[i];
+}
+
+void mark_right(held_out found, int32_t *right)
+{
+    for (int32_t i = 0; i < found.room->labelled; i++)
+        right[i] = is_right(found, i);
+}
+
+bool is_worse(held_out found, const int32_t *was_right)
+{
+    double loss = 0, variance = 0, total = 0, squares = 0;
+    for (int32_t i = 0; i < found.room->labelled; i++) {
+        double weight = weight_of(found, i);
+        double lost = weight * ((was_right[i] != 0) - is_right(found, i));
+        loss += lost;
+        variance += lost * lost;
+        total += weight;
+        squares += weight * weight;
+    }
+    return total > 0 && loss > squares / total + sqrt(variance);
+}
+
 /* The error is Agresti and Coull's, which is not 0 when every row is right. */
 estimate measure_accuracy(held_out found)
 {
@@ -32,8 +58,7 @@ estimate measure_accuracy(held_out found)
         rows += weight > 0;
         total += weight;
         squares += weight * weight;
-        if (best_class(found.scores + (int64_t)i * room->classes, room->classes) == room->labels[i])
-            right += weight;
+        right += is_right(found, i) ? weight : 0;
     }
     if (rows == 0)
         return (estimate){0};

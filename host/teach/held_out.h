@@ -14,6 +14,12 @@ typedef struct {
 /* With no baseline. */
 estimate measure_accuracy(held_out found);
 
+/* Fills right[labelled rows]. */
+void mark_right(held_out found, int32_t *right);
+
+/* Whether rows lost against those marks exceed rows won, by a row and a standard error. */
+bool is_worse(held_out found, const int32_t *was_right);
+
 /* The factor that makes the scores the likeliest logits. Few labels leave it near `usual`. */
 float fit_sharpness(held_out found, float usual);
 

@@ -14,9 +14,17 @@ findings usual_findings(void)
     return (findings){.first_sharpness = usual_sharpness, .sharpness = usual_sharpness};
 }
 
+void distrust_guesses(const classroom *room, findings *found)
+{
+    found->distrusts = 1;
+    warning(room->task->context, "guessing labels for the unlabelled rows made the held-out "
+                                 "labels' accuracy fall: learning from the given labels alone");
+}
+
 graft_status tutor_plan(arena *memory, const classroom *room, const codes *nodes, tutor *planned)
 {
     *planned = (tutor){.memory = memory, .room = room, .guesses = guesser_plan(memory, room)};
+    planned->first_scores = ON_HOST(memory, float, (int64_t)room->labelled * room->classes);
     planned->heads = linear_plan(memory, room, nodes);
     return device_status(room->task->context, memory);
 }
@@ -65,24 +73,8 @@ static void review(tutor *t, const float *margins, int32_t round, float sharpnes
         estimate_shares(&t->guesses, room->task->label_shares, own->shares);
     }
     align_classes(&t->guesses, own->shares, own->offsets);
-    guess_labels(&t->guesses, own->offsets, surest_in(round, room->rounds), own->labels);
-}
-
-static graft_status self_train(tutor *t, lesson *lessons, int32_t count, float sharpness)
-{
-    for (int32_t round = 0; round <= t->room->rounds; round++) {
-        TRY(fit(t, lessons, count, round > 0));
-        for (int32_t m = 0; m < count; m++)
-            review(t, margins_of(t, m), round, sharpness, &lessons[m]);
-    }
-    return GRAFT_OK;
-}
-
-graft_status teach(tutor *t, float first_sharpness, lesson *learned)
-{
-    *learned = plan_lesson(t, NO_FOLD);
-    TRY(device_status(t->room->task->context, t->memory));
-    return self_train(t, learned, 1, first_sharpness);
+    if (!t->distrusts)
+        guess_labels(&t->guesses, own->offsets, surest_in(round, room->rounds), own->labels);
 }
 
 static void keep_held_out(const tutor *t, int32_t member, const lesson *own, float *scores)
@@ -91,6 +83,27 @@ static void keep_held_out(const tutor *t, int32_t member, const lesson *own, flo
     for (int64_t i = 0; i < t->room->labelled; i++)
         for (int64_t c = 0; t->room->folds[i] == own->fold && c < classes; c++)
             scores[i * classes + c] = margins_of(t, member)[i * classes + c] + own->offsets[c];
+}
+
+static graft_status self_train(tutor *t, lesson *lessons, int32_t count, float sharpness)
+{
+    for (int32_t round = 0; round <= (t->distrusts ? 0 : t->room->rounds); round++) {
+        TRY(fit(t, lessons, count, round > 0));
+        for (int32_t m = 0; m < count; m++) {
+            review(t, margins_of(t, m), round, sharpness, &lessons[m]);
+            if (!round)
+                keep_held_out(t, m, &lessons[m], t->first_scores);
+        }
+    }
+    return GRAFT_OK;
+}
+
+graft_status teach(tutor *t, const findings *found, lesson *learned)
+{
+    t->distrusts = found->distrusts > 0;
+    *learned = plan_lesson(t, NO_FOLD);
+    TRY(device_status(t->room->task->context, t->memory));
+    return self_train(t, learned, 1, found->first_sharpness);
 }
 
 /* With a sharpness of 0, from the labels alone. */
@@ -124,6 +137,7 @@ graft_status teach_folds(tutor *t, findings *found, float *shares, lesson **lear
 {
     const classroom *room = t->room;
     held_out unseen;
+    int32_t *was_right = ON_HOST(t->memory, int32_t, room->labelled);
     TRY(plan_folds(t, learned, &unseen));
     TRY(cross_validate(t, *learned, 0, unseen));
     found->first_sharpness = fit_sharpness(unseen, usual_sharpness);
@@ -134,6 +148,12 @@ graft_status teach_folds(tutor *t, findings *found, float *shares, lesson **lear
             shares[c] += (*learned)[fold].shares[c] / (float)room->fold_count;
     }
     unseen.shares = shares;
+    mark_right((held_out){room, t->first_scores, unseen.folds, shares}, was_right);
+    if (is_worse(unseen, was_right)) {
+        distrust_guesses(room, found);
+        t->distrusts = true;
+        TRY(cross_validate(t, *learned, found->first_sharpness, unseen));
+    }
     found->sharpness = fit_sharpness(unseen, usual_sharpness);
     found->estimate = measure_accuracy(unseen);
     return GRAFT_OK;

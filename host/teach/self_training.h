@@ -19,6 +19,7 @@ typedef struct {
     estimate estimate;
     float first_sharpness; // of margins learned from the labels alone
     float sharpness;       // of the finished classifier's scores
+    float distrusts;       // 1 if learning from guesses did harm
 } findings;
 
 /* For a checkpoint before any. */
@@ -29,17 +30,22 @@ typedef struct {
     const classroom *room;
     linear_heads heads;
     guesser guesses;
+    bool distrusts;
+    float *first_scores; // [labelled rows, classes] held out, before any guess
 } tutor;
 
 /* `nodes` may be NULL. */
 graft_status tutor_plan(arena *memory, const classroom *room, const codes *nodes, tutor *planned);
 
 /* One head from all the labels, whose weights stay in `heads`. It lives in the tutor's memory. */
-graft_status teach(tutor *t, float first_sharpness, lesson *learned);
+graft_status teach(tutor *t, const findings *found, lesson *learned);
 
 /* A head for each fold, [folds] in the tutor's memory; and `shares` [classes], their mean. It fills
  * all but the baseline. The nodes must owe nothing to the labels. */
 graft_status teach_folds(tutor *t, findings *found, float *shares, lesson **learned);
+
+/* Says so to the user too. */
+void distrust_guesses(const classroom *room, findings *found);
 
 /* Of heads on the inputs alone, from the labels alone, on the first `folds` folds. */
 graft_status measure_baseline(const classroom *room, int32_t folds, const float *shares,

@@ -89,6 +89,9 @@ static void check_method(const char *device_name, int32_t phases, const char *co
         phase now = {.number = number, .memory = {.on = memory.on}};
         s.now = &now;
         ASSERT_OK(context, s.method->plan_phase(s.run, &now));
+        ASSERT_OK(context, s.method->start_phase(s.run, &now));
+        if (now.start_epoch)
+            now.start_epoch(s.run, &now, 0);
         check_phase(s);
         phase_free(&now);
     }
@@ -102,14 +105,28 @@ static void check_method(const char *device_name, int32_t phases, const char *co
 static void evolve_with_noise_and_repulsion(void **device_name)
 {
     check_method(*device_name, 1,
+                 (const char *[]){"preset", "paper", "features", "counts=2-18", "hidden", "5",
+                                  "alpha", "0.3", NULL});
+}
+
+static void evolve_with_a_softmax_decoder(void **device_name)
+{
+    check_method(*device_name, 1,
                  (const char *[]){"features", "counts=2-18", "hidden", "5", "alpha", "0.3", NULL});
+}
+
+static void cotrain_with_dropout_and_blended_views(void **device_name)
+{
+    check_method(*device_name, 3,
+                 (const char *[]){"features", "counts=2-18", "features", "numbers=19-25", "encoder",
+                                  "9,6", "ae-rounds", "1", NULL});
 }
 
 static void cotrain_in_a_sparse_view_a_dense_view_and_stage_2(void **device_name)
 {
     check_method(*device_name, 3,
-                 (const char *[]){"features", "counts=2-18", "features", "numbers=19-25", "encoder",
-                                  "9,6", NULL});
+                 (const char *[]){"preset", "paper", "features", "counts=2-18", "features",
+                                  "numbers=19-25", "encoder", "9,6", NULL});
 }
 
 int main(void)
@@ -119,6 +136,10 @@ int main(void)
         cmocka_unit_test_prestate(evolve_with_noise_and_repulsion, "cpu"),
         cmocka_unit_test_prestate(cotrain_in_a_sparse_view_a_dense_view_and_stage_2, "reference"),
         cmocka_unit_test_prestate(cotrain_in_a_sparse_view_a_dense_view_and_stage_2, "cpu"),
+        cmocka_unit_test_prestate(evolve_with_a_softmax_decoder, "reference"),
+        cmocka_unit_test_prestate(evolve_with_a_softmax_decoder, "cpu"),
+        cmocka_unit_test_prestate(cotrain_with_dropout_and_blended_views, "reference"),
+        cmocka_unit_test_prestate(cotrain_with_dropout_and_blended_views, "cpu"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
