@@ -10,7 +10,8 @@ from __future__ import annotations
 
 import argparse
 
-from command import ROOT, fill_page
+import sklearn
+from command import ROOT, fill_page, graft
 
 from . import ablation, cotrain_paper, evolve_paper, text, views
 from .jobs import run_all
@@ -24,6 +25,15 @@ PARTS = {
 }
 
 
+def machine() -> str:
+    found = graft("bench", "advance", "--seconds", 0, "--device", "cpu")
+    precision = [peak["precision"] for peak in found["ceilings"] if peak["precision"]][-1]
+    return (
+        f"Measured on {found['card']} (`{found['device']}`), training in {precision}, "
+        f"with scikit-learn {sklearn.__version__}."
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
@@ -34,7 +44,7 @@ def main() -> None:
     for name in names:
         for jobs in PARTS[name].stages():
             run_all(jobs)
-        fill_page(ROOT / "docs/results.md", PARTS[name].figures())
+        fill_page(ROOT / "docs/results.md", {"machine": machine(), **PARTS[name].figures()})
 
 
 if __name__ == "__main__":

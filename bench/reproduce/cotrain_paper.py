@@ -31,24 +31,32 @@ PUBLISHED = {
 
 
 @functools.cache
-def news_tasks() -> list[data.Views]:
-    """Section 3.1: each class against as many rows of the others. One view has the words that
-    are in every task, and the other the words that are in this one alone."""
+def news_tasks() -> list[list[data.Views]]:
+    """Section 3.1: each class against as many rows of the others, as a training and a test half.
+    One view has the words of every class's training rows, and the other those of this one alone."""
     texts, labels = data.corpus("20 Newsgroups")
-    chance = np.random.default_rng(0)
-    chosen = [chance.choice(np.flatnonzero(labels == c), NEWS_ROWS, False) for c in range(20)]
-    counts = CountVectorizer(token_pattern=data.WORD).fit_transform(
-        [texts[i] for i in np.ravel(chosen)]
-    )
-    classes = np.repeat(range(20), NEWS_ROWS)
-    others = [chance.choice(np.flatnonzero(classes != c), NEWS_ROWS, False) for c in range(20)]
-    tasks = [counts[np.r_[np.flatnonzero(classes == c), others[c]]] for c in range(20)]
-    used = np.array([task.getnnz(axis=0) > 0 for task in tasks])
-    common, answers = used.all(axis=0), np.repeat([1, 0], NEWS_ROWS)
-    return [
-        data.Views([task[:, common], task[:, own & (used.sum(axis=0) == 1)]], answers)
-        for task, own in zip(tasks, used)
-    ]
+    chance, half = np.random.default_rng(0), NEWS_ROWS // 2
+    chosen = [chance.choice(np.flatnonzero(labels == c), (2, half), False) for c in range(20)]
+    parts = [[texts[i] for rows in chosen for i in rows[part]] for part in (0, 1)]
+    words = CountVectorizer(token_pattern=data.WORD).fit(parts[0])
+    counts, classes = [words.transform(part) for part in parts], np.repeat(range(20), half)
+    used = np.array([counts[0][classes == c].getnnz(axis=0) > 0 for c in range(20)])
+
+    def half_of(x: data.Array, c: int) -> data.Views:
+        others = chance.choice(np.flatnonzero(classes != c), half, False)
+        rows = x[np.r_[np.flatnonzero(classes == c), others]]
+        views = [used.all(axis=0), used[c] & (used.sum(axis=0) == 1)]
+        return data.Views([rows[:, view] for view in views], np.repeat([1, 0], half))
+
+    return [[half_of(x, c) for x in counts] for c in range(20)]
+
+
+def halves_of(name: str, number: int) -> list[data.Views]:
+    if name == "news":
+        return news_tasks()[number]
+    matrices, y = data.views(name)
+    halves = train_test_split(range(len(y)), test_size=0.5, stratify=y, random_state=number)
+    return [data.Views([x[rows] for x in matrices], y[rows]) for rows in halves]
 
 
 def curves_of(model: Path) -> Json:
@@ -64,16 +72,10 @@ def curves_of(model: Path) -> Json:
 
 @kept
 def probed(name: str, number: int, supervised: bool) -> Json:
-    matrices, labels = news_tasks()[number] if name == "news" else data.views(name)
-    halves = train_test_split(
-        range(len(labels)), test_size=0.5, stratify=labels, random_state=number
-    )
     with tempfile.TemporaryDirectory() as scratch:
         training, test = (
-            data.write_views(
-                Path(scratch, file), [x[rows].astype(float) for x in matrices], labels[rows]
-            )
-            for file, rows in zip(["training.mat", "test.mat"], halves)
+            data.write_views(Path(scratch, file), [x.astype(float) for x in matrices], labels)
+            for file, (matrices, labels) in zip(["train.mat", "test.mat"], halves_of(name, number))
         )
         model, device = Path(scratch, "model.h5"), ["--device", "cpu", "--threads", 1]
         flags = f"--preset paper --seed {number} {'' if supervised else '--sup-rounds 0'}"
@@ -117,6 +119,9 @@ def paper_table(solver: str, figures: list[str]) -> str:
 
 
 def plot_convergence() -> None:
+    def thinned(losses: list[float]) -> tuple[range, list[float]]:
+        return range(0, len(losses), 9), losses[::9]
+
     with panels("convergence", len(TASKS), 4) as grid:
         for row, (name, tasks) in zip(grid, TASKS.items()):
             alone, together = (
@@ -127,8 +132,8 @@ def plot_convergence() -> None:
                     axes.set_visible(False)
                     continue
                 if part in alone:
-                    axes.semilogy(alone[part], "C3", linewidth=0.8, label="auto-encoder alone")
-                axes.semilogy(together[part], "C0", linewidth=0.8, label="co-trained")
+                    axes.semilogy(*thinned(alone[part]), "C3", linewidth=0.8, label="alone")
+                axes.semilogy(*thinned(together[part]), "C0", linewidth=0.8, label="co-trained")
                 axes.set(title=f"{name}, {part}", xlabel="round")
                 axes.minorticks_off()
             row[0].set(ylabel="loss")

@@ -25,9 +25,14 @@ CURVES = {
     "all documents": ("all", "", 56.2),
     "all documents, no repulsion": ("all", "--alpha 0", 47.5),
     "2,000 documents": ("few", "", 46.1),
-    "assembled by true class": ("assembled", "--epochs 3", 84.4),
+    "assembled by true class": ("assembled", "--epochs 3", ""),
+    "assembled, scored on the sources": ("assembled", "--epochs 3", 84.4),
 }
 BASELINES = {"counts, logistic regression": 38.9, RIVAL: 42.8}
+
+
+def few_rows(split: data.Split, chance: np.random.Generator) -> data.Array:
+    return chance.choice(split.unlabelled, FEW - len(split.labelled), replace=False)
 
 
 def unlabelled_texts(kind: str, split: data.Split) -> list[str]:
@@ -35,7 +40,7 @@ def unlabelled_texts(kind: str, split: data.Split) -> list[str]:
     chance = np.random.default_rng(0)
     if kind == "all":
         return [texts[i] for i in split.unlabelled]
-    few = chance.choice(split.unlabelled, FEW - len(split.labelled), replace=False)
+    few = few_rows(split, chance)
     if kind == "few":
         return [texts[i] for i in few]
     words = {i: re.findall(data.WORD, texts[i]) for i in [*few, *split.labelled]}
@@ -65,13 +70,17 @@ def train_one_more(command: list[str]) -> None:
 @kept
 def by_generation(kind: str, flags: str) -> Json:
     texts, labels = data.corpus(NEWS)
-    split, accuracies = split_of(NEWS, 10, 0), []
+    split, accuracies, on_sources = split_of(NEWS, 10, 0), [], []
     with tempfile.TemporaryDirectory() as scratch:
         rows = [["label", "text"], *([labels[i], texts[i]] for i in split.labelled)]
         rows += [["", text] for text in unlabelled_texts(kind, split)]
         training = data.write_rows(Path(scratch, "training.csv"), rows)
-        test = data.write_rows(
-            Path(scratch, "test.csv"), [rows[0], *([labels[i], texts[i]] for i in split.test)]
+        test, sources = (
+            data.write_rows(Path(scratch, name), [rows[0], *([labels[i], texts[i]] for i in part)])
+            for name, part in [
+                ("test.csv", split.test),
+                ("sources.csv", few_rows(split, np.random.default_rng(0))),
+            ]
         )
         model, device = Path(scratch, "model.h5"), ["--device", "cpu", "--threads", "1"]
         flags += f" --preset paper --stall 0 --generations {GENERATIONS} --resume"
@@ -81,15 +90,17 @@ def by_generation(kind: str, flags: str) -> Json:
             )
             latest = model if model.exists() else f"{model}.partial"
             accuracies.append(100 * graft("eval", latest, test, *device)["accuracy"])
+            on_sources.append(100 * graft("eval", latest, sources, *device)["accuracy"])
     if len(accuracies) != GENERATIONS + 1:
         raise RuntimeError("a generation ended before its run could be stopped")
-    return {"accuracies": accuracies}
+    return {"accuracies": accuracies, "on_sources": on_sources}
 
 
 def stages() -> Iterator[list[Job]]:
     data.prepare_files()
     yield [partial(train, NEWS, labels, 0, "") for labels in (10, ALL)]
-    curves: list[Job] = [partial(by_generation, kind, flags) for kind, flags, _ in CURVES.values()]
+    runs = dict.fromkeys((kind, flags) for kind, flags, _ in CURVES.values())
+    curves: list[Job] = [partial(by_generation, *run) for run in runs]
     yield curves + [partial(peer, which, NEWS, 10, 0) for which in BASELINES]
 
 
@@ -100,7 +111,7 @@ def figures() -> dict[str, str]:
     ]
     with panels("generations", 1, 2) as grid:
         for i, (name, (kind, flags, published)) in enumerate(CURVES.items()):
-            found = by_generation(kind, flags)["accuracies"]
+            found = by_generation(kind, flags)["on_sources" if "sources" in name else "accuracies"]
             rows.append([f"evolve, {name}", f"{found[0]:.1f}", f"{found[-1]:.1f}", str(published)])
             for axes in grid[0] if i == 0 else [grid[0, int("repulsion" in name)]]:
                 axes.plot(found, f"C{i}.-", label=name)

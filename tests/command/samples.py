@@ -9,7 +9,8 @@ from scipy.io import savemat
 
 CLASSES = ["billing", "login", "shipping"]
 EVOLVE = "--members 2 --hidden 6 --pool 2 --generations 1 --epochs 3 --batch 16"
-COTRAIN = "--encoder 12,8 --ae-rounds 8 --sup-rounds 8"
+COTRAIN = "--members 2 --encoder 12,8 --ae-rounds 8 --sup-rounds 8"
+PAPER = "--preset paper"
 
 
 def documents(count=60, seed=0):

@@ -21,7 +21,8 @@ def numbers(rows):
 
 
 def test_a_whole_run_matches_the_cpu(gpu, graft, job):
-    data, flags = job[0], f"{job[1]} --precision fp32"
+    """With guesses, assembled documents and concepts."""
+    data, flags = job[0], f"{job[1]} --precision fp32 --labels-per-class 8"
     assert "on cuda:0" in gpu.run("train", data, flags, "--members 2 -o gpu.h5").stderr
     expected, found = graft.train(data, flags, "--members 2"), arrays("gpu.h5")
     for name in [*weights(expected), "history/losses"]:
@@ -34,7 +35,7 @@ def test_a_whole_run_matches_the_cpu(gpu, graft, job):
 def test_a_checkpoint_resumes_to_the_same_bits(gpu):
     """The emulator runs threads in another order after a resumption, so this tests sums too."""
     samples.write_views("rows.mat")
-    flags = "rows.mat --encoder 8 --ae-rounds 40 --sup-rounds 10 --cycles 1 --batch 16"
+    flags = "rows.mat --members 1 --encoder 8 --ae-rounds 10 --sup-rounds 40 --cycles 1 --batch 8"
     alone = gpu.train(flags, output="alone.h5")
     stop_at_a_checkpoint(gpu, flags)
     assert "resuming" in gpu.run("train", flags, "-o model.h5 --resume").stderr
@@ -44,6 +45,7 @@ def test_a_checkpoint_resumes_to_the_same_bits(gpu):
 def test_a_checkpoint_moves_from_the_cpu(gpu, graft):
     samples.write_views("rows.mat")
     flags = "rows.mat --encoder 12,8 --ae-rounds 30 --sup-rounds 30 --cycles 1 --precision fp32"
+    flags += f" {samples.PAPER}"
     alone = graft.train(flags, output="alone.h5")
     stop_at_a_checkpoint(graft, flags)
     assert_close(gpu.train(flags, "--resume")["history/losses"], alone["history/losses"], 1e-3)
@@ -70,7 +72,7 @@ def test_a_failing_gpu_stops_the_run(emulator, fault, flags, message):
 
 def test_a_card_without_bf16_trains_in_fp32(emulator):
     samples.write_views("rows.mat")
-    flags = "rows.mat --encoder 8 --ae-rounds 3 --sup-rounds 3 --cycles 1"
+    flags = "rows.mat --encoder 8 --ae-rounds 3 --sup-rounds 3 --cycles 1 --members 1"
     in_fp32 = emulator.train(flags, "--precision fp32")
     assert weights(emulator.train(flags)) != weights(in_fp32)
     emulator.environment["EMULATED_FAULT"] = "old-card"
@@ -87,7 +89,8 @@ def test_a_failing_gpu_predicts_nothing(emulator, graft, job):
 def test_auto_says_which_device_it_took(emulator, fault, said):
     samples.write_views("rows.mat")
     emulator.environment["EMULATED_FAULT"] = fault
-    assert said in emulator.run("train", "rows.mat -o m.h5 --device auto", samples.COTRAIN).stderr
+    flags = "--device auto --members 1 --encoder 4 --sup-rounds 1"
+    assert said in emulator.run("train", "rows.mat -o m.h5", flags).stderr
 
 
 def test_a_driver_without_the_plug_in_is_explained(emulator):

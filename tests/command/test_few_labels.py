@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from harness import assert_close, strings, weights, write_table
 
-VIEWS = {"evolve": "--text title,body --hidden 32", "cotrain": "--text title --text body"}
-VIEWS["cotrain"] += " --encoder 32,16"
+VIEWS = {
+    "evolve": "--text title,body --hidden 32",
+    "cotrain": "--text title --text body --encoder 32,16",
+}
 
 
 def topical(sizes, seed, words=300, own=0.35):
@@ -51,6 +53,22 @@ def test_a_large_class_is_not_split_among_the_small_ones(fast, flags):
     assert_close(fast.train(flags, "--labels-per-class 10 --class-balance equal")["priors"], 1 / 3)
 
 
+def test_guesses_are_dropped_if_the_rows_cluster_by_something_else(fast, flags):
+    chance = np.random.default_rng(0)
+
+    def row(label):
+        topic = chance.integers(2)
+        words = (f"{topic}w{word}" for word in chance.integers(30, size=20))
+        text = " ".join([f"{label}k{chance.integers(12)}", *words])
+        return f"c{label}", text, text
+
+    write("rows.csv", [row(i % 2) for i in range(2000)])
+    write("test.csv", [row(i % 2) for i in range(400)])
+    flags += " --labels-per-class 40 -o model.h5"
+    assert "learning from the given labels alone" in fast.run("train", flags).stderr
+    assert fast.json("eval", "model.h5 test.csv")["accuracy"] > 0.8
+
+
 @pytest.mark.parametrize("labels", ["", "--labels-per-class 80"])
 def test_the_estimate_is_at_chance_when_the_labels_mean_nothing(fast, flags, labels):
     write("rows.csv", topical([160] * 3, seed=0, own=0))
@@ -73,6 +91,13 @@ def test_one_label_a_class_gives_a_model_and_no_estimate(graft, flags):
     result = graft.json("train", flags, "--labels-per-class 1 --test rows.csv -o model.h5")
     assert "estimate" not in result
     assert result["test"]["accuracy"] > 0.9
+
+
+def test_there_is_no_estimate_if_it_would_leave_many_classes_out(fast, flags):
+    write("rows.csv", topical([10, 10, 1, 1, 1], seed=0))
+    result = fast.run("train", flags, "-o model.h5")
+    assert "3 of the 23 labels cannot be held out" in result.stderr
+    assert "estimated" not in result.stdout
 
 
 def test_the_estimate_is_printed_beside_the_baseline(fast, flags):

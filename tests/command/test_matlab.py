@@ -93,7 +93,6 @@ def with_value(value, place):
         ({"X": cell(DENSE, COUNTS[1:]), "y": LABELS}, "60 × 5, 59 × 30 and 60 labels"),
         ({"X": cell(DENSE, "words"), "y": LABELS}, "view 2 of X is not a matrix"),
         (with_value(np.inf, (2, 1)), "sample 3: feature 2 of view1 is inf"),
-        (with_value(np.nan, 4), "sample 5: view1 is all NaN"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(graft, variables, message):

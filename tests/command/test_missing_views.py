@@ -46,7 +46,14 @@ def test_without_names_the_views_that_there_are(graft):
     assert "view2" in graft.refuses("predict", "model.h5 rows.mat --without view9", status=2)
 
 
-def test_a_view_that_no_training_row_has_is_refused(graft):
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_numbers_that_no_labelled_row_has_get_a_warning(graft, preset):
+    write_table("rows.csv", ["label", "text", "size"], [(*row, "") for row in samples.documents()])
+    flags = f"rows.csv --text text --features size=size -o model.h5 --preset {preset}"
+    assert "no labelled row has the view size" in graft.run("train", flags, samples.COTRAIN).stderr
+
+
+def test_text_that_no_training_row_has_is_refused(graft):
     write_table("rows.csv", ["label", "title", "body"], [(*row, "") for row in samples.documents()])
     assert "body is empty" in graft.refuses("train", "rows.csv -o model.h5", TWO_TEXTS)
 

@@ -24,8 +24,16 @@ def assert_predicts_as_recorded(graft, model, released):
 def test_a_released_model_predicts_and_its_checkpoint_finishes(graft, path):
     assert_predicts_as_recorded(graft, path, path)
     shutil.copy(f"{path}.partial", "model.h5.partial")
-    assert "resuming" in graft.run("train", [ROWS], "-o model.h5 --resume").stderr
+    flags = "-o model.h5 --resume --precision fp32"
+    assert "resuming" in graft.run("train", [ROWS], flags).stderr
     assert_predicts_as_recorded(graft, "model.h5", path)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_version_1_checkpoint_resumes_with_either_preset(graft, preset):
+    shutil.copy(f"{MODEL}.partial", "model.h5.partial")
+    for said in ("resuming", "finished model already"):
+        assert said in graft.run("train", [ROWS], "-o model.h5 --resume --preset", preset).stderr
 
 
 def test_the_format_that_graft_writes_has_files_here(graft, job):

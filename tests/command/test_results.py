@@ -14,17 +14,30 @@ def model(graft):
     return graft.train("rows.csv", samples.EVOLVE)
 
 
-def test_results_follow_from_the_file_as_documented(graft, model):
-    rows = samples.documents(600, seed=1)  # more than one batch
-    write_table("new.csv", ["text"], [[text] for _, text in rows])
-    present = [
-        [word in text.split() for word in strings(model["views/1/words"])] for _, text in rows
-    ]
-    u = np.einsum("rw,mwn->rmn", np.float64(present), model["weights/autoencoder/weights"])
+def inputs_of(model, group, texts):
+    tokens = [[*text.split(), *(f"{word[:5]}-" for word in text.split())] for text in texts]
+    counts = np.float64([[row.count(w) for w in strings(model[f"{group}/words"])] for row in tokens])
+    if strings(model[f"{group}/scaling"]) == ["presence"]:
+        return np.sign(counts)
+    x = np.log1p(counts) * model[f"{group}/scale"]
+    return x / np.linalg.norm(x, axis=1, keepdims=True) * model[f"{group}/length"]
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_results_follow_from_the_file_as_documented(graft, preset):
+    samples.write_documents("rows.csv")
+    model = graft.train("rows.csv", samples.EVOLVE, "--preset", preset)
+    rows = [text for _, text in samples.documents(600, seed=1)]  # more than one batch
+    write_table("new.csv", ["text"], [[text] for text in rows])
+    x = inputs_of(model, "views/1" if preset == "paper" else "views/1/autoencoder", rows)
+    u = np.einsum("rw,mwn->rmn", x, model["weights/autoencoder/weights"])
     repelled = u + (u - u.sum(2, keepdims=True)) / 6
     codes = 1 / (1 + np.exp(-repelled - model["weights/autoencoder/node_bias"][:, 0]))
     codes = codes.reshape(len(rows), -1)
-    odds = np.exp(codes @ model["weights/head/weights"][0] + model["weights/head/bias"][0])
+    logits = codes @ model["weights/head/weights"][0] + model["weights/head/bias"][0]
+    if preset == "default":
+        logits += inputs_of(model, "views/1", rows) @ model["weights/head/word_weights"][0]
+    odds = np.exp(logits)
 
     embedded = graft.table("embed", "model.h5 new.csv")
     assert_close([[float(row[f"e{j + 1}"]) for j in range(12)] for row in embedded], codes)
@@ -60,9 +73,9 @@ def test_scores_count_an_unknown_class_as_wrong(graft, model):
     assert "other" in graft.run("eval", "model.h5 test.csv").stderr
 
 
-def test_embed_gives_each_layer_of_cotrain(graft):
+def test_embed_gives_each_layer_of_the_papers_cotrain(graft):
     samples.write_views("rows.mat")
-    model = graft.train("rows.mat --encoder 4 --ae-rounds 5 --sup-rounds 5")
+    model = graft.train("rows.mat --encoder 4 --ae-rounds 5 --sup-rounds 5", samples.PAPER)
 
     def embedding(flags):
         return np.float64([[*r.values()][1:] for r in graft.table("embed", "model.h5", flags)])

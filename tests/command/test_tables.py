@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 import samples
 from harness import assert_close, strings, weights, write_table
@@ -85,9 +86,12 @@ def test_an_empty_cell_is_the_mean_and_a_constant_column_is_harmless(graft):
     assert (
         "1 of its numbers are empty" in graft.run("train", "rows.csv -o m", samples.COTRAIN).stderr
     )
-    model = graft.train("rows.csv", samples.COTRAIN)
+    model = graft.train("rows.csv", samples.COTRAIN, samples.PAPER)
     assert_close(model["views/1/shift"], [2, 7])
     assert_close(model["views/1/scale"], [0.5**0.5, 0])
+    model = graft.train("rows.csv", samples.COTRAIN)
+    assert_close(model["views/1/shift"], [(1 + 3**0.5) / 2, 7**0.5])
+    assert_close(model["views/1/scale"], [3 * 0.5**0.5 / np.std([1, 3**0.5]), 0])
 
 
 def test_columns_are_matched_by_name_at_prediction(graft):
@@ -156,7 +160,7 @@ def test_measurements_among_one_hot_columns_are_no_counts(graft, regions):
         ["ab"[i % 2], 20 + i, *(int(i % regions == j) for j in range(regions))] for i in range(40)
     ]
     write_table("rows.csv", ["label", "age", *(f"region{j}" for j in range(regions))], rows)
-    assert strings(graft.train("rows.csv", samples.COTRAIN)["views/1/scaling"]) == ["z-score"]
+    assert strings(graft.train("rows.csv", samples.COTRAIN)["views/1/scaling"]) == ["root-z-score"]
 
 
 def test_a_substitute_for_the_label_column_is_named(graft):

@@ -54,7 +54,7 @@ def test_every_flag_in_the_docs_exists(graft):
         ("rows.csv -o m.h5 --method cotrain --hidden 3", 2, "evolve"),
         ("rows.csv -o m.h5 --method cotrain --encoder 8,,4", 2, "--encoder"),
         ("rows.csv -o m.h5 --pool 2 --parents 3", 2, "--parents"),
-        ("rows.csv -o m.h5 --heads 7 --labels-per-class 2", 2, "--heads 7"),
+        ("rows.csv -o m.h5 --preset paper --heads 7 --labels-per-class 2", 2, "--heads 7"),
         ("rows.csv -o m.h5 --views other", 2, "text"),
         ("rows.csv -o m.h5 --text label", 2, "both the label and"),
     ],

@@ -1,4 +1,5 @@
 /* Node scores, pools and crossover, on values small enough to work out on paper. */
+#include "host/evolve/concepts.h"
 #include "host/evolve/pool.h"
 #include "kernels/reference/reference.h"
 #include "tests/unit/unit.h"
@@ -14,6 +15,26 @@ static void consistency_sums_products_over_ordered_pairs_of_heads(void **state)
                                                     .scores = scores});
     ASSERT_NEAR(scores[0], 2 * ((3 + 5 + 15) + (8 - 12 - 24)), 0);
     ASSERT_NEAR(scores[1], -2, 0);
+}
+
+static void a_concept_scores_by_its_class_means_in_each_part(void **state)
+{
+    float values[] = {1, 1, 2, -1, 9, 9, -3, 1, -4, -1}, scores[2];
+    arena scratch = {0};
+    score_concepts(&scratch, &(codes){.rows = 5, .nodes = 2, .values = values},
+                   (int32_t[]){0, 0, NO_LABEL, 1, 1}, 2, 2, scores);
+    ASSERT_NEAR(scores[0], (1 * 2 + 3 * 4) / 2.0, 0);
+    ASSERT_NEAR(scores[1], -1, 0);
+    arena_free(&scratch);
+}
+
+static void near_copies_come_last(void **state)
+{
+    float values[] = {1, -2, 0, 1, 0, 0, 1, 1, 0, 0.1F, 0, 1}; // node 1 mirrors node 0
+    ranked nodes[] = {{0, 9}, {1, 8}, {2, 7}, {3, 6}};
+    skip_near_copies(&(codes){.rows = 3, .nodes = 4, .values = values}, nodes, 4, 4);
+    for (int32_t i = 0; i < 4; i++)
+        assert_int_equal(nodes[i].index, ((int32_t[]){0, 2, 3, 1})[i]);
 }
 
 /* Each weight spells out where it is from: 100 × model + 10 × member + place. */
@@ -78,6 +99,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(consistency_sums_products_over_ordered_pairs_of_heads),
+        cmocka_unit_test(a_concept_scores_by_its_class_means_in_each_part),
+        cmocka_unit_test(near_copies_come_last),
         cmocka_unit_test_setup_teardown(a_child_has_the_most_consistent_nodes_of_the_fittest,
                                         fill_pools, free_pools),
         cmocka_unit_test_setup_teardown(a_child_replaces_the_least_fit_only_if_it_is_fitter,

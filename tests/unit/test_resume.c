@@ -48,6 +48,7 @@ static void check_resuming(int steps, const char *const *flags)
 
     assert_int_equal(resumed->weight_count, alone->weight_count);
     assert_memory_equal(resumed->weights, alone->weights, alone->weight_count * sizeof(float));
+    assert_memory_equal(&resumed->estimate, &alone->estimate, sizeof alone->estimate);
     assert_int_equal(resumed->history.loss_count, alone->history.loss_count);
     assert_memory_equal(resumed->history.losses, alone->history.losses,
                         alone->history.loss_count * sizeof(float));
@@ -60,16 +61,41 @@ static void check_resuming(int steps, const char *const *flags)
 static void evolve_through_founders_and_generations(void **state)
 {
     check_resuming((2 + 2) * 2 * 3, // models × epochs × batches
-                   (const char *[]){"features", "counts=2-18", "members", "3", "hidden", "5",
-                                    "pool", "2", "generations", "2", "stall", "0", "epochs", "2",
-                                    "batch", "10", NULL});
+                   (const char *[]){"preset", "paper", "features", "counts=2-18", "members", "3",
+                                    "hidden", "5", "pool", "2", "generations", "2", "stall", "0",
+                                    "epochs", "2", "batch", "10", NULL});
 }
 
 static void cotrain_through_cycles_of_mini_batches(void **state)
 {
     check_resuming(2 * 3 * 4, // cycles × stages × rounds
-                   (const char *[]){"features", "counts=2-18", "features", "numbers=19-25",
-                                    "members", "3", "encoder", "9,6", "ae-rounds", "4",
+                   (const char *[]){"preset", "paper", "features", "counts=2-18", "features",
+                                    "numbers=19-25", "members", "3", "encoder", "9,6", "ae-rounds",
+                                    "4", "sup-rounds", "4", "batch", "7", NULL});
+}
+
+/* With 2 labels a class, the other 15 rows are just enough to guess for. */
+#define FEW_LABELS "labels-per-class", "2", "features", "counts=2-18"
+
+static void evolve_through_assembled_documents(void **state)
+{
+    check_resuming((2 + 2) * 2 * 3,
+                   (const char *[]){FEW_LABELS, "members", "2", "hidden", "5", "generations", "2",
+                                    "epochs", "2", "batch", "10", NULL});
+}
+
+static void cotrain_through_concepts(void **state)
+{
+    check_resuming(30 + 2 * 4, // the concepts' epochs, and cycles × rounds
+                   (const char *[]){FEW_LABELS, "features", "numbers=19-25", "members", "3",
+                                    "encoder", "8,6", "sup-rounds", "4", "batch", "7", NULL});
+}
+
+static void cotrain_through_its_own_guesses(void **state)
+{
+    check_resuming(3 * (2 * 2 + 4), // cycles × (views × rounds + rounds)
+                   (const char *[]){FEW_LABELS, "features", "numbers=19-25", "members", "3",
+                                    "encoder", "8,6", "concepts", "0", "ae-rounds", "2",
                                     "sup-rounds", "4", "batch", "7", NULL});
 }
 
@@ -78,6 +104,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(evolve_through_founders_and_generations),
         cmocka_unit_test(cotrain_through_cycles_of_mini_batches),
+        cmocka_unit_test(evolve_through_assembled_documents),
+        cmocka_unit_test(cotrain_through_concepts),
+        cmocka_unit_test(cotrain_through_its_own_guesses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
