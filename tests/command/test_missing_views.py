@@ -63,7 +63,9 @@ def test_text_that_no_training_row_has_is_refused(graft):
 def test_a_row_with_no_known_word_gets_the_priors(graft, flags, balance, priors):
     rows = [row for i, row in enumerate(samples.documents()) if row[0] == "billing" or i < 30]
     write_table("rows.csv", ["label", "title", "body"], [(*row, row[1]) for row in rows])
-    write_table("new.csv", ["id", "title", "body"], [(1, "", ""), (2, "zz", "!"), (3, "", "login1")])
+    write_table(
+        "new.csv", ["id", "title", "body"], [(1, "", ""), (2, "zz", "!"), (3, "", "login1")]
+    )
     graft.train("rows.csv --class-balance", balance, flags)
     result = graft.run("predict", "model.h5 new.csv --top 3")
     found = probabilities(read_table(result.stdout))

@@ -16,7 +16,9 @@ def model(graft):
 
 def inputs_of(model, group, texts):
     tokens = [[*text.split(), *(f"{word[:5]}-" for word in text.split())] for text in texts]
-    counts = np.float64([[row.count(w) for w in strings(model[f"{group}/words"])] for row in tokens])
+    counts = np.float64(
+        [[row.count(w) for w in strings(model[f"{group}/words"])] for row in tokens]
+    )
     if strings(model[f"{group}/scaling"]) == ["presence"]:
         return np.sign(counts)
     x = np.log1p(counts) * model[f"{group}/scale"]

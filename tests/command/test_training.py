@@ -61,7 +61,9 @@ def test_stage_1_learns_from_unlabelled_rows(graft):
 
 def test_patience_ends_a_stage(graft):
     samples.write_views("rows.mat")
-    model = graft.train("rows.mat --encoder 12,8 --cycles 1 --ae-rate 30 --patience 5", samples.PAPER)
+    model = graft.train(
+        "rows.mat --encoder 12,8 --cycles 1 --ae-rate 30 --patience 5", samples.PAPER
+    )
     losses = model["history/losses"][: model["history/points"][0]]
     assert len(losses) == losses.argmin() + 1 + 5 < 1000
 
@@ -78,7 +80,9 @@ def test_the_best_round_is_restored(graft):
 @pytest.mark.parametrize("stall", [1, 3])
 def test_breeding_ends_when_the_score_stalls(fast, stall):
     samples.write_documents("rows.csv")
-    model = fast.train("rows.csv", samples.EVOLVE, samples.PAPER, f"--generations 200 --stall {stall}")
+    model = fast.train(
+        "rows.csv", samples.EVOLVE, samples.PAPER, f"--generations 200 --stall {stall}"
+    )
     scores = model["history/scores"][1:]
     assert strings(model["history/phases"])[1:3] == ["founder 2 of 2", "generation 1"]
     assert len(scores) == scores.argmax() + 1 + stall
