@@ -2,6 +2,7 @@
 # make demo       trains both methods on FOLDOC     } these three install
 # make test       every test                        } missing Debian packages
 # make lint       every linter                      }
+# make fuzz       ten minutes of libFuzzer on each reader
 # make bench      graft beside PyTorch, into docs/performance.md
 # make reproduce  accuracy beside peers and the papers, into docs/results.md
 # make gpu-check  checks and times a GPU; make gpu-bundle packs that for another machine
@@ -23,7 +24,7 @@ SONAME := libgraft.so.0
 HAS_NVCC := $(shell command -v $(NVCC))
 CUDA_HOME ?= $(if $(HAS_NVCC),$(realpath $(dir $(realpath $(HAS_NVCC)))..))
 
-PACKAGES := hdf5 matio libutf8proc jansson
+PACKAGES := hdf5 matio libutf8proc jansson zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
 INCLUDES = -I. -Iinclude -D_GNU_SOURCE \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))

@@ -2,7 +2,7 @@
  *
  * A context holds the settings, a callback and the message of the last failure. A function that can
  * fail returns a status; the library never prints or exits. Use a context from one thread at a
- * time, and read or write model and MATLAB files from one thread at a time, as HDF5 requires.
+ * time, and read or write models, MATLAB and AnnData files from one thread at a time, for HDF5.
  * Strings are UTF-8. One that the library returns lives as long as the handle it came from.
  * Freeing NULL is safe. */
 #ifndef GRAFT_H
@@ -77,8 +77,8 @@ double graft_time_spent(const graft_context *context, graft_time_part part);
 
 /* ---- Settings: the command's flags without their dashes */
 
-/* Checks and copies the value. "text", "features", "missing-label" and "without" add one at each
- * call. NULL unsets. */
+/* Checks and copies the value. A setting whose flag may repeat, such as "text" or "labels", adds
+ * one at each call. NULL unsets. */
 graft_status graft_set(graft_context *context, const char *name, const char *value);
 
 /* Made by the library. Later releases may append fields. */
@@ -109,12 +109,18 @@ typedef enum {
 graft_status graft_data_new(graft_context *context, const graft_model *model, graft_data **data);
 void graft_data_free(graft_data *data);
 
-/* Appends a folder, a CSV or TSV table, or a MATLAB file. After a failure, only free the data. */
+/* Appends a folder, a file of any format, or for "-" the standard input. After a failure of this or
+ * the next two, only free the data. */
 graft_status graft_data_read(graft_context *context, graft_data *data, const char *path,
                              graft_role role);
 
-/* Applies "test-fraction" and "labels-per-class", once, after the last read. Training does it too.
- */
+/* Appends the rows of one file for each view, joined by id, or without ids by position. */
+graft_status graft_data_read_views(graft_context *context, graft_data *data,
+                                   const char *const *names, const char *const *paths, int count,
+                                   graft_role role);
+
+/* Applies "labels", "test-labels", "test-fraction" and "labels-per-class", once, after the last
+ * read. Training does it too. */
 graft_status graft_data_split(graft_context *context, graft_data *data);
 
 int64_t graft_data_rows(const graft_data *data);
@@ -123,6 +129,17 @@ const char *graft_data_id(const graft_data *data, int64_t row);
 
 /* GRAFT_ROWS_UNLABELLED also for a training row whose label is absent or hidden by the split. */
 graft_role graft_data_role(const graft_data *data, int64_t row);
+
+/* As its files first spell it, even if the split hides it; NULL if the row has none. */
+const char *graft_data_label(const graft_data *data, int64_t row);
+
+/* Fills classes[rows] with the model's class for each row's label, or -1 if there is none. */
+graft_status graft_data_classes(graft_context *context, const graft_data *data,
+                                const graft_model *model, int *classes);
+
+/* The columns that "keep" names: the name of one, or NULL past the last; and a row's cell in it. */
+const char *graft_data_kept_name(const graft_data *data, int column);
+const char *graft_data_kept(const graft_data *data, int64_t row, int column);
 
 /* ---- Training */
 
@@ -163,6 +180,10 @@ graft_status graft_embedding_width(graft_context *context, const graft_model *mo
 /* Fills embedding[rows][width]. */
 graft_status graft_embed(graft_context *context, const graft_model *model, const graft_data *data,
                          const char *layer_name, float *embedding);
+
+/* Writes an HDF5 file with the datasets "id" and "embedding". */
+graft_status graft_embedding_save(graft_context *context, const graft_data *data,
+                                  const float *embedding, int width, const char *path);
 
 /* ---- Evaluation */
 

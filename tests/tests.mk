@@ -11,7 +11,9 @@ test:
 	@$(MAKE) test-programs
 	@GRAFT_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses auto --maxprocesses 8 $(TESTS)
 
-test-programs: all sanitized $(if $(HAS_EMULATOR),emulator)
+include tests/fuzz/fuzz.mk
+
+test-programs: all sanitized $(FUZZERS) $(if $(HAS_EMULATOR),emulator)
 
 sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' \
@@ -26,7 +28,7 @@ $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(OBJECTS)
 
 lint: $(PLUGIN_UNIT)
 	@scripts/packages install build test lint
-	@PYTHON=$(PYTHON) C_FLAGS='$(HOST_FLAGS) -DVARIANT=portable $(FLAGS_portable)' \
+	@PYTHON=$(PYTHON) C_FLAGS='$(HOST_FLAGS) -DFORMATS="" -DVARIANT=portable $(FLAGS_portable)' \
 		PLUGIN_UNIT=$(PLUGIN_UNIT) \
 		CXX_FLAGS='$(if $(HAS_EMULATOR),$(EMULATOR_FLAGS))' scripts/lint $(BUILD)
 

@@ -21,6 +21,14 @@ typedef enum {
     SET_THREADS,
     SET_PRECISION,
     SET_WITHOUT,
+    SET_KEEP,
+    SET_LABELS,
+    SET_TEST_LABELS,
+    SET_FORMAT,
+    SET_ENCODING,
+    SET_MATRIX,
+    SET_PRESENT,
+    SET_INDEX_BASE,
     SET_TEXT,
     SET_FEATURES,
     SET_LABEL,
@@ -57,7 +65,7 @@ typedef enum {
 } setting_id;
 
 /* Those that say how rows are read and split. */
-#define FIRST_DATA_SETTING SET_TEXT
+#define FIRST_DATA_SETTING SET_FORMAT
 #define LAST_DATA_SETTING SET_GROUP
 
 typedef enum { METHOD_EVOLVE, METHOD_COTRAIN, METHOD_COUNT } method_id;
@@ -81,10 +89,10 @@ typedef struct {
     graft_setting shown;
     double lowest, highest;
     value_type type;
-    bool automatic;       // "auto" is a value too
-    bool may_change;      // when a run resumes; such a setting is not stored
-    const char *only_for; // a method, or NULL for both
+    bool automatic;  // "auto" is a value too
+    bool may_change; // when a run resumes; such a setting is not stored
     bool not_in_paper;
+    const char *only_for; // a method, or NULL for both
     const char *defaults[PRESET_COUNT][METHOD_COUNT];
 } setting_row;
 

@@ -15,6 +15,10 @@ const char *const method_names[METHOD_COUNT] = {"evolve", "cotrain"};
 #define CHECKPOINTS(name, argument, help)                                                          \
     {name, argument, "Checkpoints", help, true}, .may_change = true
 #define RUNNING(name, argument, help) {name, argument, "Running", help, false}, .may_change = true
+#define FILES(name, argument, help)                                                                \
+    {                                                                                              \
+        name, argument, "Files", help, false                                                       \
+    }
 #define COLUMNS(name, argument, help)                                                              \
     {                                                                                              \
         name, argument, "Columns", help, false                                                     \
@@ -83,6 +87,33 @@ const setting_row setting_table[SETTING_COUNT] = {
         RUNNING("without", "VIEW", "Treat this view as missing from every row; may repeat"),
         .type = VALUE_LINES},
 
+    [SET_KEEP] = {
+        FILES("keep", "COLS", "Copy these columns of the input to the output; may repeat"),
+        .type = VALUE_LINES, .may_change = true},
+    [SET_LABELS] = {
+        FILES("labels", "FILE", "Add labels, joined by id; may repeat, and later files win"),
+        .type = VALUE_LINES, .may_change = true},
+    [SET_TEST_LABELS] = {
+        {"test-labels", "FILE", "Files", "The same for the rows after --test alone", true},
+        .type = VALUE_LINES, .may_change = true},
+    [SET_FORMAT] = {
+        FILES("format", "auto|csv|tsv|jsonl|text|fasttext|svmlight|npy|mat|h5ad|h5mu",
+              "How to read files; auto goes by the name's ending, else by the first lines"),
+        .type = VALUE_CHOICE},
+    [SET_ENCODING] = {
+        FILES("encoding", "NAME", "Of text files that are not UTF-8, such as cp1252 or utf-16"),
+        TEXT},
+    [SET_MATRIX] = {
+        FILES("matrix", "NAMES", "The MATLAB variables, or AnnData layers, that are the views"),
+        TEXT},
+    [SET_PRESENT] = {
+        FILES("present", "NAME", "The MATLAB variable that says which views each row has, in "
+                                 "place of ind; '' for none"),
+        TEXT},
+    [SET_INDEX_BASE] = {
+        FILES("index-base", "0|1", "The svmlight index of the first feature"),
+        .type = VALUE_CHOICE},
+
     [SET_TEXT] = {
         COLUMNS("text", "COLS", "One view of text from these columns, such as subject,body or "
                                 "2-3; may repeat"),
@@ -97,7 +128,7 @@ const setting_row setting_table[SETTING_COUNT] = {
     [SET_NO_HEADER] = {
         COLUMNS("no-header", NULL, "The first line of a table is a row"), SWITCH},
     [SET_TRANSPOSE] = {
-        COLUMNS("transpose", NULL, "A MATLAB file has its samples in columns; "
+        COLUMNS("transpose", NULL, "A table or matrix has its samples in columns; "
                                    "--transpose=false says in rows"),
         SWITCH},
     [SET_MISSING_LABEL] = {

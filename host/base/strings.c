@@ -1,6 +1,7 @@
 #include "host/base/strings.h"
 
 #include <locale.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -175,12 +176,26 @@ static bool is_space(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+/* The bytes of a space, no-break space or byte-order mark at one end of the text. */
+static size_t space_at(const char *text, size_t length, bool at_end)
+{
+    static const char *const wide[] = {"\xC2\xA0", "\xEF\xBB\xBF"};
+    if (!length || (unsigned char)text[at_end ? length - 1 : 0] < 0x80)
+        return length && is_space(text[at_end ? length - 1 : 0]);
+    for (int32_t i = 0; i < LENGTH(wide); i++) {
+        size_t size = strlen(wide[i]);
+        if (length >= size && !memcmp(at_end ? text + length - size : text, wide[i], size))
+            return size;
+    }
+    return 0;
+}
+
 void trim(const char **text, size_t *length)
 {
-    while (*length && is_space((*text)[*length - 1]))
-        --*length;
-    for (; *length && is_space(**text); --*length)
-        ++*text;
+    for (size_t size; (size = space_at(*text, *length, true));)
+        *length -= size;
+    for (size_t size; (size = space_at(*text, *length, false)); *length -= size)
+        *text += size;
 }
 
 bool parse_number(const char *text, double *number)
@@ -195,6 +210,36 @@ bool parse_number(const char *text, double *number)
     const char *after = end;
     trim(&after, &rest);
     return end != text && rest == 0;
+}
+
+char *spell_number(double number, int digits, char text[NUMBER_SIZE])
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
+    snprintf(text, NUMBER_SIZE, "%.*g", digits, number + 0.0); // −0 + 0 is 0
+    uselocale(before);
+    if (plain)
+        freelocale(plain);
+    if (isnan(number))
+        text[0] = '\0';
+    return text;
+}
+
+bool next_item(const char **list, const char *separators, char *item, size_t size)
+{
+    if (!*list)
+        return false;
+    size_t length = strcspn(*list, separators);
+    snprintf(item, size, "%.*s", (int)length, *list);
+    *list = (*list)[length] ? *list + length + 1 : NULL;
+    return true;
+}
+
+size_t character_length(const char *text, size_t available)
+{
+    utf8proc_int32_t codepoint;
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)available, &codepoint);
+    return GREATEST(length, 0);
 }
 
 bool is_utf8(const char *text)
@@ -212,11 +257,21 @@ bool means_missing(const char *text)
            !strcasecmp(text, "NaN") || !strcasecmp(text, "null");
 }
 
-size_t fold_ascii(const char *text, char *key, size_t size)
+char *normalise(const char *text, bool fold_case, char *copy, size_t size)
 {
     size_t length = 0;
-    for (; text[length] && length < size; length++)
-        key[length] =
-            (char)(text[length] >= 'A' && text[length] <= 'Z' ? text[length] | 0x20 : text[length]);
-    return length;
+    unsigned char bits = 0;
+    for (; text[length] && length + 1 < size; length++) {
+        char c = text[length];
+        bits |= c;
+        copy[length] = (char)(fold_case && c >= 'A' && c <= 'Z' ? c | 0x20 : c);
+    }
+    copy[length] = '\0';
+    utf8proc_uint8_t *normal = NULL;
+    utf8proc_option_t options = UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE |
+                                (fold_case ? UTF8PROC_CASEFOLD : 0);
+    if (bits >= 0x80 && utf8proc_map((const utf8proc_uint8_t *)text, 0, &normal, options) >= 0)
+        snprintf(copy, size, "%s", (const char *)normal);
+    free(normal);
+    return copy;
 }

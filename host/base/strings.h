@@ -53,10 +53,19 @@ void trim(const char **text, size_t *length);
 /* Whether all of `text` is one number with a decimal point, in any locale. */
 bool parse_number(const char *text, double *number);
 
-/* Copies the text with ASCII letters in lower case, cut to fit and with no NUL. Returns the length.
- */
-size_t fold_ascii(const char *text, char *key, size_t size);
+enum { NUMBER_SIZE = 32 };
 
+/* Writes that many significant digits, in any locale, and nothing for NaN. Returns `text`. */
+char *spell_number(double number, int digits, char text[NUMBER_SIZE]);
+
+/* Copies the next item of a list, cut to fit, and moves past it. False at the end, or for NULL. */
+bool next_item(const char **list, const char *separators, char *item, size_t size);
+
+/* Copies the text in Unicode's form NFC, cut to fit. Returns `copy`. */
+char *normalise(const char *text, bool fold_case, char *copy, size_t size);
+
+/* The bytes of the character at `text`; 0 if they are not UTF-8. */
+size_t character_length(const char *text, size_t available);
 bool is_utf8(const char *text);
 
 /* Whether it is NA, or another usual way to write that a value is absent. */

@@ -7,6 +7,14 @@
 
 const flag flags[FLAG_COUNT] = {
     [FLAG_OUTPUT] = {"output", "FILE", "Where to write; -o for short"},
+    [FLAG_OUTPUT_FORMAT] = {"output-format", "NAME",
+                            "csv; jsonl for predict; npy or h5 for embed. By default, as the "
+                            "output's name ends, or else csv"},
+    [FLAG_VIEW] = {"view", "NAME=FILE",
+                   "One view's file, in place of DATA; repeat it for each. They are joined by id, "
+                   "else by position"},
+    [FLAG_KEEP_LABELS] = {"keep-labels", NULL,
+                          "A row that has a label keeps it, with the model's probability for it"},
     [FLAG_UNLABELED] = {"unlabeled", "DATA...", "More rows to learn from; any labels are ignored"},
     [FLAG_TEST] = {"test", "DATA...", "Rows to score, which never influence training"},
     [FLAG_SAVE_SPLIT] = {"save-split", "FILE",
@@ -25,6 +33,8 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_JSON] = {"json", NULL, "Print the results as one JSON object"},
     [FLAG_QUIET] = {"quiet", NULL, "Show only warnings and errors"},
 };
+
+enum { LISTS = 5 }; // of paths, in an invocation
 
 typedef struct {
     invocation *call;
@@ -72,6 +82,8 @@ static graft_status parse_own_flag(parser *p, flag_id id, const char *value)
     else if (value)
         return refuse(call, GRAFT_ERROR_USAGE, "--%s takes no value", flags[id].name);
     call->values[id] = value ? value : "";
+    if (id == FLAG_VIEW)
+        call->views.paths[call->views.count++] = value;
     if (list_of(call, id)) {
         p->list = list_of(call, id);
         p->list->paths[p->list->count++] = value;
@@ -102,21 +114,29 @@ static graft_status parse_flag(parser *p, const char *argument)
                       argument, of->name);
     if (setting->argument)
         TRY(take_value(p, name, setting->argument, &value));
+    if (setting->argument && !strcmp(setting->argument, "FILE"))
+        call->inputs.paths[call->inputs.count++] = value;
+    call->has_label_files |= !strcmp(name, "labels");
+    call->keeps_columns |= !strcmp(name, "keep");
     return graft_set(call->context, name, value ? value : "true");
 }
 
 static void join_inputs(invocation *call)
 {
-    const path_list *lists[] = {&call->operands, &call->unlabeled, &call->test, &call->fit};
-    for (int i = 0; i < 4; i++)
-        for (int j = 0; j < lists[i]->count; j++)
-            call->inputs.paths[call->inputs.count++] = lists[i]->paths[j];
+    const path_list *lists[LISTS] = {&call->operands, &call->views, &call->unlabeled, &call->test,
+                                     &call->fit};
+    for (int i = 0; i < LISTS; i++)
+        for (int j = 0; j < lists[i]->count; j++) {
+            const char *path = lists[i]->paths[j], *equals = strchr(path, '=');
+            call->inputs.paths[call->inputs.count++] =
+                call->views.count && i && equals ? equals + 1 : path;
+        }
 }
 
 graft_status parse_arguments(invocation *call, int count, char **arguments)
 {
     const command *of = call->command;
-    const char **room = calloc(5L * count + 1, sizeof *room);
+    const char **room = calloc((LISTS + 1L) * count + 1, sizeof *room);
     if (!room)
         return refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
     call->inputs.paths = room;
@@ -124,6 +144,7 @@ graft_status parse_arguments(invocation *call, int count, char **arguments)
     call->unlabeled.paths = room + 2L * count;
     call->test.paths = room + 3L * count;
     call->fit.paths = room + 4L * count;
+    call->views.paths = room + 5L * count;
 
     parser p = {call, arguments, arguments + count, &call->operands};
     for (bool flags_over = false; p.next < p.end;) {
@@ -137,7 +158,12 @@ graft_status parse_arguments(invocation *call, int count, char **arguments)
         else
             TRY(parse_flag(&p, argument));
     }
-    if (call->operands.count < of->fewest_operands ||
+    if (call->views.count && call->operands.count >= of->fewest_operands)
+        return refuse(call, GRAFT_ERROR_USAGE,
+                      "--view takes the place of DATA, so %s is one too many: repeat --view for "
+                      "each file",
+                      call->operands.paths[of->fewest_operands - 1]);
+    if (call->operands.count + (call->views.count > 0) < of->fewest_operands ||
         (!of->fewest_operands && !of->operand_at && call->operands.count))
         return refuse(call, GRAFT_ERROR_USAGE, "usage: graft %s %s; `graft %s --help` has examples",
                       of->name, of->usage, of->name);

@@ -17,10 +17,13 @@
 /* Flags that are the command's own, and not settings of the library. */
 typedef enum {
     FLAG_OUTPUT,
+    FLAG_OUTPUT_FORMAT,
+    FLAG_VIEW,
     FLAG_UNLABELED,
     FLAG_TEST,
     FLAG_SAVE_SPLIT,
     FLAG_TOP,
+    FLAG_KEEP_LABELS,
     FLAG_LAYER,
     FLAG_PROBES,
     FLAG_FIT,
@@ -62,8 +65,10 @@ struct invocation {
     const command *command;
     graft_context *context;
     const char *values[FLAG_COUNT]; // NULL unless given
-    path_list operands, unlabeled, test, fit;
-    path_list inputs; // all four
+    path_list operands, views, unlabeled, test, fit;
+    path_list inputs;     // their files, and those of settings
+    bool has_label_files; // --labels
+    bool keeps_columns;   // --keep
     bool wants_help;
     char message[1024]; // of a failure outside the library
 
@@ -72,6 +77,7 @@ struct invocation {
     graft_scores *scores;
     graft_output *output;
     float *results;
+    int *classes; // [rows] of the given labels
 };
 
 graft_status refuse(invocation *call, graft_status status, const char *format, ...)
@@ -94,7 +100,12 @@ double seconds_now(void);
 /* inputs.c */
 bool takes_model_settings(const graft_setting *setting);
 graft_status check_output(invocation *call, const char *path);
+
+/* With --view, a list of NAME=FILE is views too. */
 graft_status read_paths(invocation *call, path_list list, graft_role role);
+
+/* Reads the operands after the first `skip`, or else the files of --view. */
+graft_status read_data(invocation *call, int skip, graft_role role);
 
 /* Checks the output, then loads the first operand as the model and reads the others for it. */
 graft_status load_model_and_data(invocation *call, graft_role role);
@@ -102,12 +113,23 @@ graft_status allocate_results(invocation *call, int width);
 
 /* results.c. A path that is NULL, "-" or such as /dev/stdout is the standard output. */
 bool is_standard_output(const char *path);
-graft_status check_csv_name(invocation *call, const char *path);
+
+typedef enum { AS_CSV, AS_JSON_LINES, AS_NPY, AS_HDF5 } output_format;
+
+/* By --output-format, else by the path's ending. `allowed` has 1 << each that will do. */
+graft_status choose_output_format(invocation *call, const char *path, unsigned allowed,
+                                  output_format *format);
 graft_status open_results(invocation *call, const char *path, FILE **stream);
 graft_status close_results(invocation *call);
 
 /* A CSV cell that a spreadsheet will not run as a formula. */
 void write_cell(FILE *to, const char *text);
+
+/* A kept column's name; it gains "input_" if the output has such a column of its own. */
+const char *kept_name(const graft_data *data, int column, char *name, size_t size);
+
+/* Ends a CSV line with a row's kept cells, or for the row -1 with their names. */
+void end_csv_line(FILE *to, const graft_data *data, int64_t row);
 
 /* Prints the object on stdout, and frees it. */
 graft_status print_json(invocation *call, json_t *object);

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "host/cli/cli.h"
 
 static const char *const layer_names[] = {
@@ -62,8 +64,14 @@ static graft_status run(invocation *call)
         return refuse(call, GRAFT_ERROR_USAGE, "--fit gives rows to the probes: add --probes");
     TRY(load_model_and_data(call, GRAFT_ROWS_TEST));
     TRY(read_paths(call, call->fit, GRAFT_ROWS_TRAINING));
+    TRY(graft_data_split(call->context, call->data));
     TRY(graft_evaluate(call->context, call->model, call->data, &call->scores));
     return call->values[FLAG_JSON] ? report_as_json(call) : report_as_text(call);
+}
+
+static bool takes(const graft_setting *setting)
+{
+    return takes_model_settings(setting) && strcmp(setting->name, "keep") != 0;
 }
 
 const command eval_command = {
@@ -73,8 +81,8 @@ const command eval_command = {
     .examples = "  graft eval model.h5 test.csv\n"
                 "  graft eval model.h5 news-test/ --json\n"
                 "  graft eval model.h5 test.mat --probes --fit train.mat\n",
-    .flags = 1 << FLAG_PROBES | 1 << FLAG_FIT | 1 << FLAG_JSON | 1 << FLAG_QUIET,
-    .takes = takes_model_settings,
+    .flags = 1 << FLAG_VIEW | 1 << FLAG_PROBES | 1 << FLAG_FIT | 1 << FLAG_JSON | 1 << FLAG_QUIET,
+    .takes = takes,
     .fewest_operands = 2,
     .run = run,
 };

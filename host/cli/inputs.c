@@ -1,5 +1,6 @@
 /* Loading what a command works on. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/cli/cli.h"
 
@@ -15,20 +16,51 @@ graft_status check_output(invocation *call, const char *path)
     return graft_output_check(call->context, path, call->inputs.paths, call->inputs.count);
 }
 
+static graft_status read_views(invocation *call, path_list list, graft_role role)
+{
+    char **parts = calloc(2L * list.count, sizeof *parts); // the names, then the paths
+    graft_status status = parts ? GRAFT_OK : refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
+    for (int i = 0; parts && status == GRAFT_OK && i < list.count; i++) {
+        char *equals = strchr(list.paths[i], '=');
+        if (!equals || equals == list.paths[i] || !equals[1])
+            status = refuse(call, GRAFT_ERROR_USAGE,
+                            "a view is NAME=FILE, as in shape=shape.csv, not '%s'", list.paths[i]);
+        else if (!(parts[i] = strndup(list.paths[i], equals - list.paths[i])))
+            status = refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
+        else
+            parts[list.count + i] = equals + 1;
+    }
+    if (status == GRAFT_OK)
+        status = graft_data_read_views(call->context, call->data, (const char *const *)parts,
+                                       (const char *const *)parts + list.count, list.count, role);
+    for (int i = 0; parts && i < list.count; i++)
+        free(parts[i]);
+    free(parts);
+    return status;
+}
+
 graft_status read_paths(invocation *call, path_list list, graft_role role)
 {
+    if (call->views.count && list.count && strchr(list.paths[0], '='))
+        return read_views(call, list, role);
     for (int i = 0; i < list.count; i++)
         TRY(graft_data_read(call->context, call->data, list.paths[i], role));
     return GRAFT_OK;
 }
 
+graft_status read_data(invocation *call, int skip, graft_role role)
+{
+    path_list operands = {call->operands.paths + skip, call->operands.count - skip};
+    return call->views.count ? read_views(call, call->views, role)
+                             : read_paths(call, operands, role);
+}
+
 graft_status load_model_and_data(invocation *call, graft_role role)
 {
     TRY(check_output(call, call->values[FLAG_OUTPUT]));
-    TRY(check_csv_name(call, call->values[FLAG_OUTPUT]));
     TRY(graft_model_load(call->context, call->operands.paths[0], &call->model));
     TRY(graft_data_new(call->context, call->model, &call->data));
-    return read_paths(call, (path_list){call->operands.paths + 1, call->operands.count - 1}, role);
+    return read_data(call, 1, role);
 }
 
 graft_status allocate_results(invocation *call, int width)

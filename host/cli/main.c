@@ -54,6 +54,7 @@ static int run_command(const command *chosen, int count, char **arguments)
         fprintf(stderr, "graft: %s\n",
                 call.message[0] ? call.message : graft_message(call.context));
     free(call.results);
+    free(call.classes);
     graft_output_free(call.output);
     graft_scores_free(call.scores);
     graft_data_free(call.data);

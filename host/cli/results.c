@@ -13,17 +13,35 @@ bool is_standard_output(const char *path)
             named.st_dev == ours.st_dev && named.st_ino == ours.st_ino);
 }
 
-graft_status check_csv_name(invocation *call, const char *path)
+static bool is_either(const char *name, const char *const spellings[2])
 {
-    static const char *const others[] = {".h5",  ".hdf5", ".h5ad",    ".npy",  ".npz",
-                                         ".mat", ".json", ".jsonl",   ".tsv",  ".gz",
-                                         ".xls", ".xlsx", ".parquet", ".html", NULL};
-    const char *ending = path ? strrchr(path, '.') : NULL;
-    for (const char *const *other = others; ending && *other; other++)
-        if (!strcasecmp(ending, *other))
-            return refuse(call, GRAFT_ERROR_USAGE,
-                          "%s would be misnamed, as graft writes CSV there: end it in .csv", path);
-    return GRAFT_OK;
+    return !strcasecmp(name, spellings[0]) || (spellings[1] && !strcasecmp(name, spellings[1]));
+}
+
+graft_status choose_output_format(invocation *call, const char *path, unsigned allowed,
+                                  output_format *format)
+{
+    static const char *const names[][2] = {
+        [AS_CSV] = {"csv"}, [AS_JSON_LINES] = {"jsonl", "ndjson"},
+        [AS_NPY] = {"npy"}, [AS_HDF5] = {"h5", "hdf5"}, // and some that graft does not write
+        {"h5ad", "mat"},    {"npz", "gz"},
+        {"json", "tsv"},    {"xls", "xlsx"},
+        {"parquet", "html"}};
+    const char *flagged = call->values[FLAG_OUTPUT_FORMAT], *dot = path ? strrchr(path, '.') : NULL;
+    const char *name = flagged ? flagged : dot ? dot + 1 : "";
+    unsigned found = 0, count = sizeof names / sizeof *names;
+    while (found < count && !is_either(name, names[found]))
+        found++;
+    *format = found == count && !flagged ? AS_CSV : found;
+    if (allowed >> *format & 1)
+        return GRAFT_OK;
+    const char *others = allowed >> AS_JSON_LINES & 1 ? " or jsonl"
+                         : allowed >> AS_NPY & 1      ? ", npy or h5"
+                                                      : "";
+    if (flagged)
+        return refuse(call, GRAFT_ERROR_USAGE, "--output-format must be csv%s, not '%s'", others,
+                      flagged);
+    return refuse(call, GRAFT_ERROR_USAGE, "%s would be misnamed: end it in csv%s", path, others);
 }
 
 graft_status open_results(invocation *call, const char *path, FILE **stream)
@@ -63,6 +81,31 @@ void write_cell(FILE *to, const char *text)
         fputc(*text, to);
     }
     fputs(quote, to);
+}
+
+const char *kept_name(const graft_data *data, int column, char *name, size_t size)
+{
+    const char *given = graft_data_kept_name(data, column);
+    size_t stem = strcspn(given, "_0123456789");
+    const char *number = given + stem + (given[stem] == '_');
+    bool is_ours =
+        !strcasecmp(given, "id") || (!number[strspn(number, "0123456789")] &&
+                                     ((stem == 5 && !strncasecmp(given, "label", stem)) ||
+                                      (stem == 11 && !strncasecmp(given, "probability", stem)) ||
+                                      (stem == 1 && *given == 'e' && *number)));
+    snprintf(name, size, "%s%s", is_ours ? "input_" : "", given);
+    return name;
+}
+
+void end_csv_line(FILE *to, const graft_data *data, int64_t row)
+{
+    char name[2048];
+    for (int column = 0; graft_data_kept_name(data, column); column++) {
+        fputc(',', to);
+        write_cell(to, row < 0 ? kept_name(data, column, name, sizeof name)
+                               : graft_data_kept(data, row, column));
+    }
+    fputc('\n', to);
 }
 
 graft_status print_json(invocation *call, json_t *object)

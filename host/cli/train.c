@@ -17,7 +17,7 @@ static graft_status check_outputs(invocation *call)
     snprintf(checkpoint, sizeof checkpoint, "%s.partial", model);
     if (split)
         TRY(graft_output_check(call->context, split, (const char *[]){model, checkpoint}, 2));
-    TRY(check_csv_name(call, split));
+    TRY(choose_output_format(call, split, 1 << AS_CSV, &(output_format){0}));
     return graft_train_check(call->context, model);
 }
 
@@ -95,7 +95,7 @@ static graft_status run(invocation *call)
     double started = seconds_now();
     TRY(check_outputs(call));
     TRY(graft_data_new(call->context, NULL, &call->data));
-    TRY(read_paths(call, call->operands, GRAFT_ROWS_TRAINING));
+    TRY(read_data(call, 0, GRAFT_ROWS_TRAINING));
     TRY(read_paths(call, call->unlabeled, GRAFT_ROWS_UNLABELLED));
     TRY(read_paths(call, call->test, GRAFT_ROWS_TEST));
     TRY(graft_train(call->context, call->data, call->values[FLAG_OUTPUT], &call->model));
@@ -108,7 +108,7 @@ static graft_status run(invocation *call)
 
 static bool takes(const graft_setting *setting)
 {
-    return strcmp(setting->name, "without") != 0;
+    return strcmp(setting->name, "without") != 0 && strcmp(setting->name, "keep") != 0;
 }
 
 const command train_command = {
@@ -121,9 +121,11 @@ const command train_command = {
         "model.h5\n"
         "  graft train news-train/ --labels-per-class 10 --test news-test/ -o model.h5 --resume\n"
         "  graft train leaves.csv --features shape=2-65 --features margin=66-129 -o model.h5\n"
+        "  graft train --view rna=rna.csv --view image=image.npy --labels labels.csv -o model.h5\n"
+        "  graft train cells.h5mu --label cell_type --matrix rna:counts -o model.h5\n"
         "  graft train views.mat --test-fraction 0.5 -o model.h5\n",
-    .flags = 1 << FLAG_OUTPUT | 1 << FLAG_UNLABELED | 1 << FLAG_TEST | 1 << FLAG_SAVE_SPLIT |
-             1 << FLAG_JSON | 1 << FLAG_QUIET,
+    .flags = 1 << FLAG_OUTPUT | 1 << FLAG_VIEW | 1 << FLAG_UNLABELED | 1 << FLAG_TEST |
+             1 << FLAG_SAVE_SPLIT | 1 << FLAG_JSON | 1 << FLAG_QUIET,
     .takes = takes,
     .fewest_operands = 1,
     .run = run,

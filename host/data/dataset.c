@@ -4,13 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void view_free(raw_view *view)
-{
-    set_free(&view->words);
-    free(view->entries);
-    free(view->ends);
-    free(view->latest);
-}
+#include "host/data/labels.h"
 
 void graft_data_free(graft_data *data)
 {
@@ -25,6 +19,8 @@ void graft_data_free(graft_data *data)
     settings_free(&data->settings);
     list_free(&data->ids);
     list_free(&data->labels);
+    list_free(&data->kept_names);
+    list_free(&data->kept);
     set_free(&data->label_keys);
     set_free(&data->groups);
     free(data);
@@ -45,6 +41,23 @@ graft_role graft_data_role(const graft_data *data, int64_t row)
     return data->facts[row].role;
 }
 
+const char *graft_data_label(const graft_data *data, int64_t row)
+{
+    int32_t label = data->facts[row].label;
+    return label == NO_LABEL ? NULL : list_at(&data->labels, label);
+}
+
+const char *graft_data_kept_name(const graft_data *data, int column)
+{
+    return column >= 0 && column < data->kept_names.count ? list_at(&data->kept_names, column)
+                                                          : NULL;
+}
+
+const char *graft_data_kept(const graft_data *data, int64_t row, int column)
+{
+    return list_at(&data->kept, (int32_t)(row * data->kept_names.count + column));
+}
+
 int64_t graft_data_count(const graft_data *data, graft_role role)
 {
     int64_t count = 0;
@@ -56,15 +69,13 @@ int64_t graft_data_count(const graft_data *data, graft_role role)
 static graft_status leave_views_out(graft_context *context, graft_data *data)
 {
     char name[512], known[512];
-    for (const char *names = data->settings.given[SET_WITHOUT]; names;) {
-        size_t length = strcspn(names, "\n");
-        snprintf(name, sizeof name, "%.*s", (int)length, names);
+    for (const char *names = data->settings.given[SET_WITHOUT];
+         next_item(&names, "\n", name, sizeof name);) {
         int32_t v = layout_find(&data->layout, name);
         if (v < 0)
             return FAIL(context, USAGE, "--without: there is no view '%s'; the views are %s", name,
                         layout_summary(&data->layout, known, sizeof known));
         data->views[v].is_left_out = true;
-        names = names[length] ? names + length + 1 : NULL;
     }
     for (int32_t v = 0; v < data->layout.view_count; v++)
         if (!data->views[v].is_left_out)
@@ -85,99 +96,12 @@ graft_status dataset_settle(reader *in)
     return data->for_model ? leave_views_out(in->context, data) : GRAFT_OK;
 }
 
-graft_status wrong_views(reader *in, const char *found)
+graft_status not_utf8(reader *in, const char *what)
 {
-    char views[512];
-    return FAIL(in->context, DATA, "%s has %s, but %s %s", in->path, found,
-                in->data->for_model ? "the model needs" : "the rows before it have",
-                layout_summary(&in->data->layout, views, sizeof views));
-}
-
-graft_status refuse_table_flags(reader *in, const char *kind)
-{
-    static const setting_id flags[] = {SET_TEXT, SET_FEATURES, SET_GROUP};
-    for (int32_t i = 0; i < LENGTH(flags); i++)
-        if (in->data->settings.given[flags[i]])
-            return FAIL(in->context, USAGE, "--%s names columns of a table, and %s is %s",
-                        setting_table[flags[i]].shown.name, in->path, kind);
-    return GRAFT_OK;
-}
-
-bool view_add_number(raw_view *view, int32_t column, float value)
-{
-    if (value == 0)
-        return true;
-    if (!RESERVE(view->entries, view->entries_capacity, view->count + 1))
-        return false;
-    view->entries[view->count++] = (entry){column, value};
-    return true;
-}
-
-bool view_count_word(raw_view *view, int32_t row, entry more)
-{
-    if (!RESERVE(view->latest, view->latest_capacity, more.column + 1))
-        return false;
-    for (; view->counted_words <= more.column; view->counted_words++)
-        view->latest[view->counted_words] = -1;
-    if (view->latest[more.column] >= row_start(view, row)) {
-        view->entries[view->latest[more.column]].value += more.value;
-        return true;
-    }
-    view->latest[more.column] = view->count;
-    return view_add_number(view, more.column, more.value);
-}
-
-bool view_add_word(raw_view *view, int32_t row, const char *word, size_t length)
-{
-    int32_t column = set_add(&view->words, word, length);
-    return column >= 0 && view_count_word(view, row, (entry){column, 1});
-}
-
-size_t label_key_length(const char *label)
-{
-    size_t sign = label[0] == '-', whole = sign + strspn(label + sign, "0123456789");
-    const char *fraction = label + whole;
-    if (whole > sign && fraction[0] == '.' && fraction[1] &&
-        !fraction[1 + strspn(fraction + 1, "0")])
-        return whole;
-    return strlen(label);
-}
-
-/* `values` has one on each line. */
-static bool lists_label(const char *values, const char *label)
-{
-    size_t key = label_key_length(label);
-    while (values) {
-        char value[256];
-        size_t length = strcspn(values, "\n");
-        snprintf(value, sizeof value, "%.*s", (int)length, values);
-        if (key == label_key_length(value) && !strncmp(label, value, key))
-            return true;
-        values = values[length] ? values + length + 1 : NULL;
-    }
-    return false;
-}
-
-static graft_status find_label(reader *in, const char *label, int32_t *number)
-{
-    graft_data *data = in->data;
-    const char *missing = data->settings.given[SET_MISSING_LABEL];
-    *number = NO_LABEL;
-    if (!label || !*label || in->role == GRAFT_ROWS_UNLABELLED)
-        return GRAFT_OK;
-    if (lists_label(missing, label))
-        return GRAFT_OK;
-    if (means_missing(label) && !lists_label(missing, ""))
-        return FAIL(in->context, DATA,
-                    "the label '%s' could be a class or mean no label: pass --missing-label '%s' "
-                    "if such rows are unlabelled, or --missing-label '' if it is a class",
-                    label, label);
-    if (!is_utf8(label))
-        return FAIL(in->context, DATA, "the label is not UTF-8: save it as UTF-8");
-    *number = set_add(&data->label_keys, label, label_key_length(label));
-    if (*number < 0 || (*number == data->labels.count && !list_add_string(&data->labels, label)))
-        return OUT_OF_MEMORY(in->context);
-    return GRAFT_OK;
+    const char *encoding = in->data->settings.given[SET_ENCODING];
+    return FAIL(in->context, DATA,
+                "%s is not %s: save it as UTF-8, or name its encoding, as in --encoding cp1252",
+                what, encoding ? encoding : "UTF-8");
 }
 
 static int32_t count_empty_cells(const raw_view *view, int32_t row)
@@ -192,7 +116,7 @@ bool lacks_view(const graft_data *data, int32_t view, int32_t row)
 {
     const raw_view *raw = &data->views[view];
     int64_t entries = raw->ends[row] - row_start(raw, row);
-    return raw->is_left_out || // a text's width is 0
+    return raw->is_left_out || is_absent(raw, row) || // a text's width is 0
            (entries == data->layout.views[view].width && count_empty_cells(raw, row) == entries);
 }
 
@@ -201,10 +125,11 @@ static void count_gaps(reader *in, int32_t row)
     bool incomplete = false;
     for (int32_t v = 0; v < in->data->layout.view_count; v++) {
         const view_layout *view = &in->data->layout.views[v];
-        if (view->is_text || in->data->views[v].is_left_out)
+        const raw_view *raw = &in->data->views[v];
+        if (raw->is_left_out)
             continue;
-        int32_t empty = count_empty_cells(&in->data->views[v], row);
-        incomplete = incomplete || empty == view->width;
+        int32_t empty = view->is_text ? 0 : count_empty_cells(raw, row);
+        incomplete = incomplete || is_absent(raw, row) || (empty && empty == view->width);
         in->empty_cells += empty < view->width ? empty : 0;
     }
     in->incomplete_rows += incomplete;
@@ -217,7 +142,9 @@ graft_status dataset_end_row(reader *in, row_names names)
     char number[16];
     if (data->rows == MOST_ROWS)
         return FAIL(in->context, DATA, "there are more than %d rows", MOST_ROWS);
-    TRY(find_label(in, names.label, &facts.label));
+    if (names.id && !is_utf8(names.id))
+        return not_utf8(in, "the id");
+    TRY(label_add(in, names.label, &facts.label));
     if (facts.label == NO_LABEL && in->role == GRAFT_ROWS_TRAINING)
         facts.role = GRAFT_ROWS_UNLABELLED;
     if (names.group && *names.group &&
@@ -227,12 +154,10 @@ graft_status dataset_end_row(reader *in, row_names names)
     if (!RESERVE(data->facts, data->facts_capacity, data->rows + 1) ||
         !list_add_string(&data->ids, names.id ? names.id : number))
         return OUT_OF_MEMORY(in->context);
-    for (int32_t v = 0; v < data->layout.view_count; v++) {
-        raw_view *view = &data->views[v];
-        if (!RESERVE(view->ends, view->ends_capacity, data->rows + 1))
+    for (int32_t v = 0; v < data->layout.view_count; v++)
+        if (!view_end_row(&data->views[v], data->rows))
             return OUT_OF_MEMORY(in->context);
-        view->ends[data->rows] = view->count;
-    }
+    data->has_ids = data->has_ids || names.id;
     count_gaps(in, data->rows);
     data->facts[data->rows++] = facts;
     return GRAFT_OK;
@@ -254,7 +179,7 @@ uint64_t dataset_fingerprint(const graft_data *data)
         hash = hash_name(hash, &data->groups.list, data->facts[row].group);
         for (int32_t v = 0; v < data->layout.view_count; v++) {
             const raw_view *view = &data->views[v];
-            int64_t length = view->ends[row] - row_start(view, row);
+            int64_t length = is_absent(view, row) ? -1 : view->ends[row] - row_start(view, row);
             hash = hash_bytes(hash, &length, sizeof length);
             for (int64_t i = row_start(view, row); i < view->ends[row]; i++) {
                 const entry *e = &view->entries[i];

@@ -25,21 +25,27 @@ graft_status layout_add_view(graft_context *context, layout *to, const char *nam
     if (!views)
         return OUT_OF_MEMORY(context);
     to->views = views;
-    views[to->view_count] = (view_layout){.name = strdup(name), .is_text = is_text, .width = width};
+    views[to->view_count] = (view_layout){
+        .name = strdup(name), .is_text = is_text, .width = width, .first_index = NO_INDEX};
     if (!views[to->view_count].name)
         return OUT_OF_MEMORY(context);
     to->view_count++;
     return GRAFT_OK;
 }
 
+graft_status layout_copy_view(graft_context *context, const view_layout *from, layout *to)
+{
+    TRY(layout_add_view(context, to, from->name, from->is_text, from->width));
+    view_layout *copy = &to->views[to->view_count - 1];
+    copy->first_index = from->first_index;
+    return list_add_all(&copy->columns, &from->columns) ? GRAFT_OK : OUT_OF_MEMORY(context);
+}
+
 graft_status layout_copy(graft_context *context, const layout *from, layout *to)
 {
-    for (int32_t v = 0; v < from->view_count; v++) {
-        const view_layout *view = &from->views[v];
-        TRY(layout_add_view(context, to, view->name, view->is_text, view->width));
-        if (!list_add_all(&to->views[v].columns, &view->columns))
-            return OUT_OF_MEMORY(context);
-    }
+    for (int32_t v = 0; v < from->view_count; v++)
+        TRY(layout_copy_view(context, &from->views[v], to));
+    to->has_view_files = from->has_view_files;
     to->label_column = from->label_column ? strdup(from->label_column) : NULL;
     to->id_column = from->id_column ? strdup(from->id_column) : NULL;
     if ((from->label_column && !to->label_column) || (from->id_column && !to->id_column))
@@ -59,16 +65,13 @@ graft_status layout_select(graft_context *context, layout *views, const char *na
         return GRAFT_OK;
     bool wanted[MOST_VIEWS] = {0};
     char name[512], known[512];
-    do {
-        size_t length = strcspn(names, ",");
-        snprintf(name, sizeof name, "%.*s", (int)length, names);
+    while (next_item(&names, ",", name, sizeof name)) {
         int32_t v = layout_find(views, name);
         if (v < 0)
             return FAIL(context, USAGE, "--views: there is no view '%s'; the views are %s", name,
                         layout_summary(views, known, sizeof known));
         wanted[v] = true;
-        names += length;
-    } while (*names++);
+    }
 
     int32_t kept = 0;
     for (int32_t v = 0; v < views->view_count; v++)

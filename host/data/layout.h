@@ -4,25 +4,29 @@
 
 #include "host/base/context.h"
 #include "host/base/strings.h"
+#include "host/data/limits.h"
 
-enum { MOST_VIEWS = 1000 };
+enum { NO_INDEX = -1 };
 
 typedef struct {
     char *name;
     bool is_text;
     int32_t width;       // of numbers
-    string_list columns; // empty unless a table gave the view
+    string_list columns; // empty unless its file names them
+    int32_t first_index; // 0 or 1 if svmlight gave the view, else NO_INDEX
 } view_layout;
 
 typedef struct {
     int32_t view_count;
     view_layout *views;
     char *label_column, *id_column; // NULL if there is none
+    bool has_view_files;            // each view came from a file of its own
 } layout;
 
 /* Refuses a name that is taken. The new view is the last. */
 graft_status layout_add_view(graft_context *context, layout *to, const char *name, bool is_text,
                              int32_t width);
+graft_status layout_copy_view(graft_context *context, const view_layout *from, layout *to);
 graft_status layout_copy(graft_context *context, const layout *from, layout *to);
 
 /* Keeps the views that --views names, if it is given. */

@@ -196,13 +196,10 @@ static graft_status split(graft_context *context, arena *memory, graft_data *dat
     return warn_of_shared_groups(context, memory, data);
 }
 
-graft_status graft_data_split(graft_context *context, graft_data *data)
+graft_status split_rows(graft_context *context, graft_data *data)
 {
-    if (data->is_split)
-        return GRAFT_OK;
     arena memory = {0};
     graft_status status = split(context, &memory, data);
     arena_free(&memory);
-    data->is_split = status == GRAFT_OK;
     return status;
 }

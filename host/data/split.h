@@ -1,4 +1,4 @@
-/* Dividing rows by class, with each group kept whole. graft_data_split is here too. */
+/* Dividing rows by class, with each group kept whole. */
 #ifndef GRAFT_SPLIT_H
 #define GRAFT_SPLIT_H
 
@@ -14,5 +14,8 @@ typedef struct {
 /* Deals the labelled rows into parts that each get a like share of every class. parts is [rows]. */
 graft_status deal_parts(graft_context *context, const labelling *rows, int32_t part_count,
                         uint64_t seed, int32_t *parts);
+
+/* Applies --test-fraction and --labels-per-class. */
+graft_status split_rows(graft_context *context, graft_data *data);
 
 #endif

@@ -74,7 +74,7 @@ int64_t graft_model_estimate(const graft_model *model, double *accuracy, double 
 /* A model's columns are in its layout. Of its settings, rows read for it take only these. */
 static bool is_inherited(setting_id id)
 {
-    return id == SET_NO_HEADER || id == SET_MISSING_LABEL;
+    return id == SET_NO_HEADER || id == SET_MISSING_LABEL || id == SET_MATRIX || id == SET_PRESENT;
 }
 
 static graft_status start_data(graft_context *context, const graft_model *model, graft_data *data)
@@ -88,6 +88,7 @@ static graft_status start_data(graft_context *context, const graft_model *model,
         TRY(settings_put(context, &data->settings, id, value));
     }
     data->for_model = model;
+    data->was_transposed = model && setting_is(&model->settings, SET_TRANSPOSE, "true");
     return model ? layout_copy(context, &model->layout, &data->layout) : GRAFT_OK;
 }
 

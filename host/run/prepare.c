@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/data/labels.h"
 #include "host/run/devices.h"
 
 static selection training_rows(arena *memory, const graft_data *data)
@@ -25,9 +26,10 @@ static graft_status warn_of_lookalikes(graft_context *context, const string_list
     string_set folded = {0};
     graft_status status = GRAFT_OK;
     for (int32_t c = 0; c < classes->count; c++) {
-        char key[1024];
+        char key[LONGEST_LABEL + 1];
         int32_t before = folded.list.count;
-        if (set_add(&folded, key, fold_ascii(list_at(classes, c), key, sizeof key)) < 0)
+        normalise(list_at(classes, c), true, key, sizeof key);
+        if (set_add(&folded, key, strlen(key)) < 0)
             status = OUT_OF_MEMORY(context);
         else if (folded.list.count == before)
             warning(context,
@@ -132,12 +134,22 @@ int32_t *match_classes(arena *memory, const graft_data *data, const graft_model 
     for (int32_t label = 0; classes && label < data->labels.count; label++)
         classes[label] = NO_LABEL;
     for (int32_t c = 0; classes && c < model->classes.count; c++) {
-        const char *name = list_at(&model->classes, c);
-        int32_t label = set_find(&data->label_keys, name, label_key_length(name));
+        int32_t label = label_find(data, list_at(&model->classes, c));
         if (label >= 0)
             classes[label] = c;
     }
     return classes;
+}
+
+graft_status graft_data_classes(graft_context *context, const graft_data *data,
+                                const graft_model *model, int *classes)
+{
+    arena memory = {0};
+    const int32_t *of_label = match_classes(&memory, data, model);
+    for (int32_t row = 0; of_label && row < data->rows; row++)
+        classes[row] = data->facts[row].label == NO_LABEL ? -1 : of_label[data->facts[row].label];
+    arena_free(&memory);
+    return of_label ? GRAFT_OK : OUT_OF_MEMORY(context);
 }
 
 /* Shows each class with its count of labels, so that a stray or misspelled one is seen. */
@@ -152,6 +164,24 @@ static void describe_classes(const problem *task, const int32_t *counts)
     note(task->context, "labels: %s%s", text, c < task->labels.classes ? ", and more" : "");
 }
 
+static void describe_view(const problem *task, int32_t v)
+{
+    const view_layout *view = &task->model->layout.views[v];
+    const transform *fitted = &task->model->transforms[v];
+    char kept[64] = "", lacking[64] = "";
+    int32_t without = 0;
+    for (int32_t row = 0; row < task->labels.rows; row++)
+        without += task->views[v].lacking[row];
+    if (!view->is_text && fitted->width < view->width)
+        snprintf(kept, sizeof kept, " (%d too rare or common to keep)",
+                 view->width - fitted->width);
+    if (without)
+        snprintf(lacking, sizeof lacking, "; %d of the rows lack it", without);
+    note(task->context, "view %s: %d %s%s, scaled as %s%s", view->name,
+         view->is_text ? fitted->width : view->width, view->is_text ? "words" : "numbers", kept,
+         scaling_names[fitted->scaling], lacking);
+}
+
 static void describe_problem(const problem *task, int64_t test_rows, const int32_t *class_counts)
 {
     const graft_model *model = task->model;
@@ -160,9 +190,7 @@ static void describe_problem(const problem *task, int64_t test_rows, const int32
          task->labels.rows, task->labelled_count, task->labels.classes, test_rows);
     describe_classes(task, class_counts);
     for (int32_t v = 0; v < model->layout.view_count; v++)
-        note(task->context, "view %s: %d %s, scaled as %s", model->layout.views[v].name,
-             model->transforms[v].width, model->layout.views[v].is_text ? "words" : "numbers",
-             scaling_names[model->transforms[v].scaling]);
+        describe_view(task, v);
     note(task->context, "%s on %s (%s), with %s products", graft_model_method(model),
          task->on->name, task->on->description, task->on->bf16 ? "bf16" : "fp32");
 }

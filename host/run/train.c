@@ -84,16 +84,21 @@ static graft_status check_flags_were_used(graft_context *context, const graft_da
 {
     const struct {
         setting_id id;
-        bool used;
         const char *by;
     } flags[] = {
-        {SET_LABEL, data->has_table || data->has_matlab_file, "a table or a MATLAB file"},
-        {SET_ID, data->has_table, "a table"},
-        {SET_NO_HEADER, data->has_table, "a table"},
-        {SET_TRANSPOSE, data->has_matlab_file, "a MATLAB file"},
+        {SET_LABEL, "a table, or a MATLAB or AnnData file"},
+        {SET_ID, "a table or an AnnData file"},
+        {SET_GROUP, "a table or an AnnData file that has such a column"},
+        {SET_NO_HEADER, "a CSV or TSV table"},
+        {SET_TRANSPOSE, "a CSV or TSV table, or a MATLAB or NumPy file"},
+        {SET_FORMAT, "a file whose name does not end in .npy, .mat, .h5ad or .h5mu"},
+        {SET_ENCODING, "a text file"},
+        {SET_MATRIX, "a MATLAB or AnnData file"},
+        {SET_PRESENT, "a MATLAB file"},
+        {SET_INDEX_BASE, "an svmlight file"},
     };
     for (int32_t i = 0; i < LENGTH(flags); i++)
-        if (!flags[i].used && data->settings.given[flags[i].id])
+        if (!data->used[flags[i].id] && data->settings.given[flags[i].id])
             return FAIL(context, USAGE, "--%s is for %s, and no input is one: leave it out",
                         setting_table[flags[i].id].shown.name, flags[i].by);
     return GRAFT_OK;

@@ -69,6 +69,12 @@ void hdf5_close(hdf5_file *file)
     hdf5_restore(file->printer);
 }
 
+graft_status hdf5_write_failure(graft_context *context, const hdf5_file *file, const char *path)
+{
+    return FAIL(context, FILE, "cannot write %s: %s", path,
+                file->error_number ? strerror(file->error_number) : "HDF5 failed");
+}
+
 /* Calls `visit` for the name's groups, outermost first, while it returns true. */
 static bool each_group(hdf5_file *file, const char *name, bool (*visit)(hdf5_file *, const char *))
 {

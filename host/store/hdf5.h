@@ -6,6 +6,7 @@
 
 #include <hdf5.h>
 
+#include "host/base/context.h"
 #include "host/base/strings.h"
 
 /* HDF5 prints its errors unless told not to. The calling program's choice is put back afterwards.
@@ -32,6 +33,7 @@ typedef struct {
 hdf5_file hdf5_create(const char *path);
 hdf5_file hdf5_open(const char *path);
 void hdf5_close(hdf5_file *file);
+graft_status hdf5_write_failure(graft_context *context, const hdf5_file *file, const char *path);
 
 /* Marks the file as failed at that name, unless `sound`. Returns whether all is still well. */
 bool hdf5_require(hdf5_file *file, bool sound, const char *name);

@@ -73,6 +73,7 @@ static void read_layout(source *from, layout *views)
     hdf5_file *file = &from->file;
     views->label_column = read_optional(file, "data/label_column");
     views->id_column = read_optional(file, "data/id_column");
+    views->has_view_files = hdf5_has(file, "data/view_files");
     for (int32_t number = 1; hdf5_has(file, name_of("views/%d", number).text); number++) {
         char *name = hdf5_read_string(file, name_of("views/%d/name", number).text);
         bool is_text = hdf5_has(file, name_of("views/%d/words", number).text);
@@ -80,15 +81,18 @@ static void read_layout(source *from, layout *views)
         if (!is_text)
             hdf5_read(file, name_of("views/%d/width", number).text, HDF5_INT32, 1, &width);
         if (hdf5_require(file,
-                         name && (is_text || width > 0) &&
+                         name && (is_text || (width > 0 && width <= MOST_FEATURES)) &&
                              layout_add_view(from->context, views, name, is_text, width) ==
                                  GRAFT_OK,
                          "views")) {
-            string_list *columns = &views->views[number - 1].columns;
-            hdf5_read_strings(file, name_of("views/%d/columns", number).text, columns);
+            view_layout *view = &views->views[number - 1];
+            dataset_name base = name_of("views/%d/first_index", number);
+            hdf5_read_strings(file, name_of("views/%d/columns", number).text, &view->columns);
+            if (hdf5_has(file, base.text))
+                hdf5_read(file, base.text, HDF5_INT32, 1, &view->first_index);
             hdf5_require(file,
-                         (is_text || !columns->count || columns->count == width) &&
-                             !columns->count == !views->views[0].columns.count,
+                         (is_text || !view->columns.count || view->columns.count == width) &&
+                             view->first_index >= NO_INDEX && view->first_index <= 1,
                          "views");
         }
         free(name);

@@ -37,6 +37,9 @@ static void write_view(hdf5_file *file, int32_t number, const view_layout *view)
     hdf5_write_strings(file, name_of("views/%d/columns", number).text, &view->columns);
     if (!view->is_text)
         hdf5_write(file, name_of("views/%d/width", number).text, HDF5_INT32, 1, &view->width);
+    if (view->first_index != NO_INDEX)
+        hdf5_write(file, name_of("views/%d/first_index", number).text, HDF5_INT32, 1,
+                   &view->first_index);
 }
 
 static void write_transform(hdf5_file *file, const char *group, const transform *fitted)
@@ -87,6 +90,8 @@ static void write_model(hdf5_file *file, const graft_model *model)
         hdf5_write_string(file, "data/label_column", views->label_column);
     if (views->id_column)
         hdf5_write_string(file, "data/id_column", views->id_column);
+    if (views->has_view_files)
+        hdf5_write(file, "data/view_files", HDF5_INT32, 1, &(int32_t){1});
     for (int32_t v = 0; v < views->view_count; v++)
         write_view(file, v + 1, &views->views[v]);
     for (int32_t i = 0; i < model_inputs(model); i++)
@@ -137,8 +142,7 @@ static graft_status write_output(graft_context *context, graft_output *output,
     if (failure)
         return FAIL(context, DEVICE, "%s failed: %s", unfinished->on->name, failure);
     if (file.failed)
-        return FAIL(context, FILE, "cannot write %s: %s", output->path,
-                    file.error_number ? strerror(file.error_number) : "HDF5 failed");
+        return hdf5_write_failure(context, &file, output->path);
     if (!finite)
         return FAIL(context, DIVERGED, "the weights are NaN or infinite");
     return graft_output_commit(context, output);

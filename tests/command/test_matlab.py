@@ -20,6 +20,7 @@ SAME_SAMPLES = {
     "samples in columns": {"data": cell(DENSE.T, csc_matrix(COUNTS.T)), "Y": LABELS},
     "labels for each view": {"X": VIEWS, "truelabel": cell(LABELS, LABELS)},
     "labels as strings": {"X": VIEWS, "labels": cell(*(f"{label:.0f}" for label in LABELS))},
+    "numbered variables": {"V1": DENSE, "V2": COUNTS, "label": LABELS},
     "other variables": {"about": "text", "X": VIEWS.T, "label": LABELS, "k": 3},
 }
 
@@ -34,6 +35,24 @@ def expected(graft):
 def test_a_layout_gives_the_same_model(graft, expected, layout):
     savemat("rows.mat", SAME_SAMPLES[layout], do_compression=True)
     assert weights(graft.train("rows.mat", samples.COTRAIN)) == expected
+
+
+def test_flags_name_the_variables_and_the_model_remembers_them(graft, expected):
+    savemat("rows.mat", {"X": 1, "shape": DENSE, "words": COUNTS, "y": 1, "kind": LABELS})
+    model = graft.train("rows.mat --matrix shape,words --label kind", samples.COTRAIN)
+    assert weights(model) == expected
+    assert strings(model["views/2/name"]) == ["words"]
+    assert graft.json("eval", "model.h5 rows.mat")["rows"] == 60
+
+
+@pytest.mark.parametrize(("name", "flags"), [("ind", ""), ("has", "--present has")])
+def test_a_variable_says_which_views_a_row_has(graft, name, flags):
+    has = np.arange(60)[:, None] % [4, 7] != 1
+    with_gaps = [np.where(has[:, [v]], view, np.nan) for v, view in enumerate((DENSE, COUNTS))]
+    savemat("gaps.mat", {"X": cell(*with_gaps), "y": LABELS})
+    savemat("rows.mat", {"X": VIEWS, "y": LABELS, name: has.T if flags else has})
+    expected = graft.train("gaps.mat", samples.COTRAIN)
+    assert weights(graft.train("rows.mat", flags, samples.COTRAIN)) == weights(expected)
 
 
 def test_stray_bytes_at_the_end_are_ignored(graft, expected):

@@ -119,7 +119,7 @@ def test_an_output_appears_on_success_alone(graft, model, command):
     graft.refuses(command, "model.h5 bad.csv -o out.csv")
     assert "would change" in graft.refuses(command, "model.h5 rows.csv -o ./rows.csv", status=2)
     assert "model.h5" in graft.refuses(command, "model.h5 rows.csv -o model.h5", status=2)
-    assert "misnamed" in graft.refuses(command, "model.h5 rows.csv -o out.npy", status=2)
+    assert "misnamed" in graft.refuses(command, "model.h5 rows.csv -o out.xlsx", status=2)
     assert Path("out.csv").read_text() == "earlier"
     assert files_here() == ["bad.csv", "model.h5", "out.csv", "rows.csv"]
 

@@ -22,6 +22,13 @@ SAME_ROWS = {
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,\n", 3),
     "a repeated header": CLEAN.replace("\nlogin", "\nlabel,text\nlogin", 2),
     "a header in another case": CLEAN.replace("label,text", " Label , TEXT"),
+    "a title": "Tickets\n\n" + CLEAN,
+    "a padded title": 'Tickets,\n"5"" wide, or more",\n,\n' + CLEAN,
+    "a title with a comma": "Tickets, March\n" + CLEAN.replace(",", ";"),
+    "a line for Excel": "sep=;\n" + CLEAN.replace(",", ";"),
+    "a separator after each row": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "no-break spaces": CLEAN.replace(",", "\xa0,"),
+    "files joined end to end": "\ufeff" + CLEAN.replace("\nlogin", "\n\ufefflabel,text\nlogin", 1),
     "another usual name": CLEAN.replace("label", "category"),
     "quoted line breaks": "label,text\n"
     + "".join('{},"{}"\n'.format(label, text.replace(" ", ',\n"" ')) for label, text in ROWS),
@@ -68,9 +75,12 @@ def numeric_rows():
 NUMERIC_HEADER = ["id", "a", "b", "c", "d", "e", "class"]
 
 
-def test_decimal_commas_are_numbers(graft):
+@pytest.mark.parametrize("separator", ";\t")
+def test_decimal_commas_are_numbers(graft, separator):
     write_table("points.csv", NUMERIC_HEADER, numeric_rows())
-    Path("commas.csv").write_text(Path("points.csv").read_text().translate({44: ";", 46: ","}))
+    Path("commas.csv").write_text(
+        Path("points.csv").read_text().translate({44: separator, 46: ","})
+    )
     points = graft.train("points.csv", samples.COTRAIN)
     assert weights(graft.train("commas.csv", samples.COTRAIN)) == weights(points)
 
@@ -131,10 +141,13 @@ def test_missing_label_settles_na(graft, flags, classes):
         (b"label;x\na;0,5\nb;1.200\n", "line 3: '1.200' has a '.', and an earlier number a ','"),
         (b"label,x\na,#DIV/0!\nb,1\n", "line 2: 'x' holds '#DIV/0!'"),
         (b"label|text\na|one\n", "separate columns with"),
-        (b"label,x\na,1\nb,inf\n", "line 3: column 2 holds 'inf'"),
-        (b"label,x\na,1\nb,many\n", "line 3: column 2 holds 'many'"),
+        (b"label,x\na,1\nb,inf\n", "line 3: column 2 ('x') holds 'inf'"),
+        (b"label,x\na,1\nb,many\n", "line 3: column 2 ('x') holds 'many'"),
+        (b"label\tx\na\t1\nb\t1,200\n", "line 3: column 2 ('x') holds '1,200'"),
+        (b"label,text,caf\xe9\na,one,1\n", "line 1: the header is not UTF-8"),
+        (b"id,label,text\n\xe9,a,one\n", "line 2: the id is not UTF-8"),
         (b"label,text\ncaf\xe9,one\nb,two\n", "line 2: the label is not UTF-8"),
-        ("label,text\na,one\n".encode("utf-16"), "UTF-16"),
+        ("label,text\na,one\n".encode("utf-16"), "--encoding utf-16"),
         (b"label,text\na,one\na,two\n", "every label is 'a'"),
         (b"label,text\n,one\n,two\n", "no training row has a label"),
         (b"label,text\na,!\nb,?\n", "empty in every training row"),
@@ -181,3 +194,48 @@ def test_a_label_column_is_no_feature_at_prediction(graft):
     assert graft.table("predict", "model.h5 rows.csv") == graft.table(
         "predict", "model.h5 rows.mat"
     )
+
+
+def test_spellings_of_one_label_are_one_class_and_cases_are_two(graft):
+    labels = ["1", "1.0", "+1", "1.00e+00", "01", "é", "e\u0301", "É"]
+    write_table("rows.csv", HEADER, [(label, "a b") for label in labels])
+    assert strings(graft.train("rows.csv", samples.EVOLVE)["classes"]) == ["01", "1", "É", "é"]
+    errors = graft.run("train", "rows.csv -o model.h5", samples.EVOLVE).stderr
+    assert errors.count("differs from another only by case") == 1
+
+
+def test_a_row_with_a_usual_name_is_not_taken_for_the_header(graft):
+    rows = [("en", "one two"), ("id", "satu dua"), ("en", "two")]
+    write_table("rows.csv", ["language", "body"], rows)
+    assert graft.json("train", "rows.csv --label 1 --text 2 -o m.h5", samples.EVOLVE)["rows"] == 3
+
+
+def test_a_doubtful_first_line_gets_a_warning(graft):
+    write_table("rows.csv", None, [row[1:] for row in numeric_rows()])
+    flags = "--label 6 -o model.h5"
+    assert "pass --no-header" in graft.run("train", "rows.csv", flags, samples.COTRAIN).stderr
+    write_table("rows.csv", None, ROWS)
+    graft.train("rows.csv --no-header --label 1 --text 2", samples.EVOLVE)
+    Path("headed.csv").write_text(CLEAN)
+    assert "--no-header=false" in graft.run("predict", "model.h5 headed.csv").stderr
+
+
+@pytest.mark.parametrize("method", ["evolve", "cotrain"])
+def test_rows_sorted_by_label_train_as_well_as_shuffled_ones(fast, method):
+    rows = [(label, " ".join(text.split()[:3])) for label, text in samples.documents(4000)]
+    write_table("test.csv", HEADER, rows[3000:])
+    scores = []
+    for order in (rows[:3000], sorted(rows[:3000])):
+        write_table("rows.csv", HEADER, order)
+        flags = f"--method {method} --members 1 --labels-per-class 50 --test test.csv -o model.h5"
+        scores.append(fast.json("train", "rows.csv", flags)["test"]["accuracy"])
+    assert scores[1] > scores[0] - 0.03 > 0.8
+
+
+def test_a_class_with_one_label_trains_and_one_seen_only_in_tests_is_wrong(graft):
+    write_table("rows.csv", HEADER, [*ROWS, ("lone", "by itself")])
+    write_table("test.csv", HEADER, [("unseen", ROWS[0][1])])
+    result = graft.run("train", "rows.csv --test test.csv -o model.h5", samples.EVOLVE)
+    assert "4 classes" in result.stdout
+    assert "test accuracy 0.00%" in result.stdout
+    assert "unseen" in result.stderr.split("warning:")[-1]

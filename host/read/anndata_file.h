@@ -1,0 +1,55 @@
+/* The elements of AnnData's and MuData's HDF5 files: data frames and matrices. */
+#ifndef GRAFT_ANNDATA_FILE_H
+#define GRAFT_ANNDATA_FILE_H
+
+#include "host/read/reader.h"
+#include "host/store/hdf5.h"
+
+/* Close `file` whatever happens. */
+typedef struct {
+    reader *in;
+    hdf5_file file;
+    double bytes;
+} anndata_file;
+
+typedef struct {
+    char text[2 * LONGEST_NAME];
+} element_path;
+
+/* Either part may be empty. */
+element_path path_in(const char *group, const char *name);
+
+graft_status anndata_open(reader *in, anndata_file *opened);
+bool anndata_has(const anndata_file *from, const char *path);
+
+/* Appends the names in a group, in the order of that attribute if it has one. */
+graft_status anndata_members(anndata_file *from, const char *group, const char *order,
+                             string_list *names);
+
+/* Appends a data frame's index, or one of its columns, as text. A missing value is empty. */
+graft_status anndata_index(anndata_file *from, const char *frame, string_list *cells);
+graft_status anndata_column(anndata_file *from, const char *frame, const char *name,
+                            string_list *cells);
+
+/* A whole array of integers, which the caller frees. */
+graft_status anndata_integers(anndata_file *from, const char *path, int64_t **values,
+                              int64_t *count);
+
+/* The failure for an element that cannot be read. */
+graft_status anndata_failure(anndata_file *from, const char *path);
+
+/* ---- For anndata_matrix.c */
+
+/* Appends the attribute's strings; nothing if it has none. False without memory. */
+bool attribute_strings(const anndata_file *from, const char *path, const char *name,
+                       string_list *strings);
+
+/* Rows and columns; a vector has 1 column. False unless it is a dataset of 1 or 2 axes. */
+bool dataset_shape(const anndata_file *from, const char *path, int64_t shape[2]);
+
+/* ---- anndata_matrix.c: dense, CSR or CSC */
+
+graft_status anndata_shape(anndata_file *from, const char *path, int64_t shape[2]);
+graft_status anndata_matrix(anndata_file *from, const char *path, raw_view *values);
+
+#endif

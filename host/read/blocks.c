@@ -1,0 +1,220 @@
+#include "host/read/blocks.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/read/header.h"
+
+graft_status blocks_add(reader *in, block_set *set, const char *name, bool is_text, int64_t width)
+{
+    int32_t count = set->shapes.view_count;
+    if (!is_text && (width < 1 || width > MOST_FEATURES))
+        return FAIL(in->context, DATA, "%s: %s has %" PRId64 " features, and a view has 1 to %d",
+                    in->path, name, width, MOST_FEATURES);
+    if (!RESERVE(set->blocks, set->capacity, count + 1))
+        return OUT_OF_MEMORY(in->context);
+    set->blocks[count] = (block){0};
+    return layout_add_view(in->context, &set->shapes, name, is_text, (int32_t)width);
+}
+
+void blocks_free(block_set *set)
+{
+    for (int32_t b = 0; b < set->shapes.view_count; b++) {
+        view_free(&set->blocks[b].values);
+        free(set->blocks[b].row_of);
+    }
+    free(set->blocks);
+    layout_free(&set->shapes);
+    list_free(&set->ids);
+    list_free(&set->labels);
+    list_free(&set->groups);
+    *set = (block_set){0};
+}
+
+static bool is_needed(const graft_data *data, int32_t v)
+{
+    return !data->views || !data->views[v].is_left_out;
+}
+
+static int32_t block_of_view(const graft_data *data, const block_set *set, int32_t v)
+{
+    const layout *views = &data->layout;
+    int32_t blocks = set->shapes.view_count, needed = 0, needed_before = 0;
+    bool by_name = set->only_by_name;
+    for (int32_t other = 0; other < views->view_count; other++) {
+        by_name = by_name || layout_find(&set->shapes, views->views[other].name) >= 0;
+        needed += is_needed(data, other);
+        needed_before += other < v && is_needed(data, other);
+    }
+    if (!is_needed(data, v))
+        return NO_BLOCK;
+    if (by_name)
+        return layout_find(&set->shapes, views->views[v].name);
+    if (blocks == views->view_count || (blocks > views->view_count && set->may_have_more))
+        return v;
+    return blocks == needed ? needed_before : NO_BLOCK;
+}
+
+static bool both_name_columns(const view_layout *a, const view_layout *b)
+{
+    return !a->is_text && a->columns.count && b->columns.count;
+}
+
+bool blocks_fit(const graft_data *data, const block_set *set)
+{
+    for (int32_t v = 0; v < data->layout.view_count; v++) {
+        int32_t b = block_of_view(data, set, v);
+        if (!is_needed(data, v))
+            continue;
+        if (b == NO_BLOCK)
+            return false;
+        const view_layout *view = &data->layout.views[v], *shape = &set->shapes.views[b];
+        if (view->is_text != shape->is_text ||
+            (view->width != shape->width && !both_name_columns(view, shape)))
+            return false;
+    }
+    return true;
+}
+
+graft_status blocks_settle(reader *in, block_set *set)
+{
+    graft_data *data = in->data;
+    char summary[400];
+    for (int32_t b = 0, first = !data->layout.view_count; first && b < set->shapes.view_count; b++)
+        TRY(layout_copy_view(in->context, &set->shapes.views[b], &data->layout));
+    TRY(dataset_settle(in));
+    if (!blocks_fit(data, set))
+        return wrong_views(in, layout_summary(&set->shapes, summary, sizeof summary));
+    for (int32_t v = 0; v < data->layout.view_count; v++)
+        if (is_needed(data, v))
+            set->blocks[block_of_view(data, set, v)].is_used = true;
+    return GRAFT_OK;
+}
+
+/* How one of the data's views is filled. */
+typedef struct {
+    const block *from; // NULL if the view is left out
+    int32_t *places;   // [the block's columns or words] the view's, plus 1; NULL if the same
+} source;
+
+static graft_status place_columns(header *head, const view_layout *view, const view_layout *shape,
+                                  int32_t *places)
+{
+    TRY(header_add_all(head, &shape->columns));
+    for (int32_t i = 0; i < view->width; i++) {
+        int32_t column = header_find(head, list_at(&view->columns, i));
+        if (column == NO_COLUMN || places[column])
+            return FAIL(head->in->context, DATA,
+                        "%s has no feature '%s', which the view %s needs; its features are %s",
+                        head->in->path, list_at(&view->columns, i), view->name, head->summary);
+        places[column] = i + 1;
+    }
+    return GRAFT_OK;
+}
+
+static graft_status plan_source(reader *in, arena *memory, const block_set *set, int32_t v,
+                                source *planned)
+{
+    int32_t b = block_of_view(in->data, set, v);
+    if (b == NO_BLOCK)
+        return GRAFT_OK;
+    const view_layout *view = &in->data->layout.views[v], *shape = &set->shapes.views[b];
+    planned->from = &set->blocks[b];
+    if (!view->is_text &&
+        (!both_name_columns(view, shape) || lists_equal(&view->columns, &shape->columns)))
+        return GRAFT_OK;
+    const string_list *words = &planned->from->values.words.list;
+    planned->places = ON_HOST(memory, int32_t, view->is_text ? words->count : shape->width);
+    if (!planned->places)
+        return OUT_OF_MEMORY(in->context);
+    for (int32_t w = 0; w < words->count; w++)
+        if (!(planned->places[w] = 1 + set_add(&in->data->views[v].words, list_at(words, w),
+                                               list_length_at(words, w))))
+            return OUT_OF_MEMORY(in->context);
+    header head = {.in = in};
+    graft_status status =
+        view->is_text ? GRAFT_OK : place_columns(&head, view, shape, planned->places);
+    header_free(&head);
+    return status;
+}
+
+/* A sparse matrix may store a place twice, which means their sum. */
+static void order_row(raw_view *view, int64_t start)
+{
+    if (view->count == start || sort_entries(view->entries + start, view->count - start) < 0)
+        return;
+    int64_t kept = start;
+    for (int64_t e = start; e < view->count; e++) {
+        entry item = view->entries[e];
+        while (e + 1 < view->count && view->entries[e + 1].column == item.column)
+            item.value += view->entries[++e].value;
+        view->entries[kept] = item;
+        kept += item.value != 0;
+    }
+    view->count = kept;
+}
+
+static graft_status copy_row(reader *in, const source *from, int32_t v, int32_t row)
+{
+    const view_layout *shape = &in->data->layout.views[v];
+    const raw_view *values = &from->from->values;
+    raw_view *view = &in->data->views[v];
+    int32_t own = from->from->row_of ? from->from->row_of[row] : row;
+    int64_t start = view->count;
+    if (own == ABSENT || is_absent(values, own))
+        return view_mark_absent(view, in->data->rows) ? GRAFT_OK : OUT_OF_MEMORY(in->context);
+    for (int64_t e = row_start(values, own); e < values->ends[own]; e++) {
+        entry item = values->entries[e];
+        item.column = from->places ? from->places[item.column] - 1 : item.column;
+        item.value = isnan(item.value) ? NAN : item.value;
+        if (item.column >= 0 && !view_add_number(view, item.column, item.value))
+            return OUT_OF_MEMORY(in->context);
+    }
+    if (!shape->is_text)
+        order_row(view, start);
+    for (int64_t e = start; e < view->count; e++)
+        if (isinf(view->entries[e].value))
+            return FAIL(in->context, DATA,
+                        "feature %d of %s is inf, or beyond 3e38: correct it, or make it NaN",
+                        view->entries[e].column + 1, shape->name);
+    return GRAFT_OK;
+}
+
+static const char *optional(const string_list *names, int32_t row)
+{
+    return names->count ? list_at(names, row) : NULL;
+}
+
+static graft_status append_row(reader *in, const block_set *set, const source *sources, int32_t row)
+{
+    for (int32_t v = 0; v < in->data->layout.view_count; v++)
+        if (sources[v].from)
+            TRY(copy_row(in, &sources[v], v, row));
+    return dataset_end_row(in, (row_names){optional(&set->ids, row), optional(&set->labels, row),
+                                           optional(&set->groups, row)});
+}
+
+static graft_status append_rows(reader *in, arena *memory, const block_set *set)
+{
+    int32_t count = in->data->layout.view_count;
+    source *sources = ON_HOST(memory, source, count);
+    if (!sources)
+        return OUT_OF_MEMORY(in->context);
+    for (int32_t v = 0; v < count; v++)
+        TRY(plan_source(in, memory, set, v, &sources[v]));
+    for (int32_t row = 0; row < set->rows; row++) {
+        TRY(locate(in, append_row(in, set, sources, row), "sample", row + 1));
+        TRY(progress(in->context, "reading", row + 1, set->rows, NAN));
+    }
+    return GRAFT_OK;
+}
+
+graft_status blocks_append(reader *in, const block_set *set)
+{
+    arena memory = {0};
+    graft_status status = append_rows(in, &memory, set);
+    arena_free(&memory);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* Views that are read whole, each by itself, and then made rows of the data together. */
+#ifndef GRAFT_BLOCKS_H
+#define GRAFT_BLOCKS_H
+
+#include "host/read/reader.h"
+
+enum { ABSENT = -1, NO_BLOCK = -1 };
+
+typedef struct {
+    raw_view values;
+    int32_t *row_of; // [rows of the set] its own row, or ABSENT; NULL if its rows are the set's
+    bool is_used;    // by the data; the others need no values
+} block;
+
+/* Start from {0}, and free it whatever happens. */
+typedef struct {
+    layout shapes; // of the blocks
+    block *blocks;
+    int64_t capacity;
+    bool only_by_name;  // else views with other names are paired in order
+    bool may_have_more; // blocks than the views that they are paired with in order
+    int32_t rows;
+    string_list ids, labels, groups; // each [rows], or empty
+} block_set;
+
+/* The new block is the last of both `shapes` and `blocks`. */
+graft_status blocks_add(reader *in, block_set *set, const char *name, bool is_text, int64_t width);
+void blocks_free(block_set *set);
+
+/* Whether there is a block for each of the data's views, as wide unless both name their columns. */
+bool blocks_fit(const graft_data *data, const block_set *set);
+
+/* Gives the data its layout or checks that the blocks fit it, and marks those that are used. */
+graft_status blocks_settle(reader *in, block_set *set);
+
+/* Then, once those have their values, appends the rows. */
+graft_status blocks_append(reader *in, const block_set *set);
+
+#endif

@@ -1,0 +1,296 @@
+#include "host/read/columns.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static graft_status find_row_names(const header *head, column_plan *plan)
+{
+    reader *in = head->in;
+    const table *grid = plan->grid;
+    bool names_samples = grid->is_transposed && grid->has_header;
+    TRY(find_naming(head, names_samples ? 0 : NO_COLUMN, &plan->names));
+    if (plan->names.label != NO_COLUMN || !needs_labels(in))
+        return GRAFT_OK;
+    if (head->names.count == 1)
+        return FAIL(in->context, DATA,
+                    "%s has only the column %s, and no labels: separate columns with commas, "
+                    "semicolons or (in a .tsv file, only) tabs; give --labels; or pass it after "
+                    "--unlabeled",
+                    in->path, head->summary);
+    return FAIL(in->context, DATA,
+                "%s has no column of labels: name it with --label%s; its columns are %s", in->path,
+                grid->has_header && !grid->has_lists
+                    ? ", give --labels, or pass --no-header if the first line is a row"
+                    : ", or give --labels",
+                head->summary);
+}
+
+static bool names_rows(const column_plan *plan, int32_t column)
+{
+    return column == plan->names.label || column == plan->names.id || column == plan->names.group;
+}
+
+static graft_status add_view(const header *head, const char *name, bool is_text,
+                             const column_list *list, layout *to)
+{
+    graft_context *context = head->in->context;
+    TRY(layout_add_view(context, to, name, is_text, is_text ? 0 : list->count));
+    for (int32_t i = 0; i < list->count; i++)
+        if (!list_add_string(&to->views[to->view_count - 1].columns,
+                             list_at(&head->names, list->columns[i])))
+            return OUT_OF_MEMORY(context);
+    return GRAFT_OK;
+}
+
+/* `value` is COLS or NAME=COLS. A view of text is named after its columns by default. */
+static graft_status add_flagged_view(const header *head, setting_id flag, char *value, layout *to)
+{
+    char name[256] = "features",
+         *equals = header_find(head, value) == NO_COLUMN ? strchr(value, '=') : NULL;
+    column_list list = {0};
+    graft_status status = header_resolve(head, flag, equals ? equals + 1 : value, &list);
+    if (equals)
+        snprintf(name, sizeof name, "%.*s", (int)(equals - value), value);
+    else if (flag == SET_TEXT)
+        for (size_t i = 0, used = 0; i < (size_t)list.count && used < sizeof name; i++)
+            used += snprintf(name + used, sizeof name - used, "%s%s", i ? "+" : "",
+                             list_at(&head->names, list.columns[i]));
+    if (status == GRAFT_OK)
+        status = add_view(head, name, flag == SET_TEXT, &list, to);
+    free(list.columns);
+    return status;
+}
+
+static graft_status add_flagged_views(const header *head, setting_id flag, layout *to)
+{
+    const char *given = head->in->data->settings.given[flag];
+    if (!given)
+        return GRAFT_OK;
+    char *lines = strdup(given), *rest = lines;
+    graft_status status = lines ? GRAFT_OK : OUT_OF_MEMORY(head->in->context);
+    while (status == GRAFT_OK && rest)
+        status = add_flagged_view(head, flag, strsep(&rest, "\n"), to);
+    free(lines);
+    return status;
+}
+
+/* Even where labels are not read, or another column holds them. */
+static bool is_named_as_labels(const header *head, int32_t column)
+{
+    const graft_data *data = head->in->data;
+    const char *usual = USUAL_LABELS, *flagged = data->settings.given[SET_LABEL];
+    for (char name[16]; next_item(&usual, ",", name, sizeof name);)
+        if (header_find(head, name) == column)
+            return true;
+    return (flagged && header_find(head, flagged) == column) ||
+           (data->layout.label_column && header_find(head, data->layout.label_column) == column);
+}
+
+static bool may_be_read(const header *head, const column_plan *plan, int32_t column)
+{
+    return !names_rows(plan, column) && !is_bookkeeping(list_at(&head->names, column)) &&
+           !is_named_as_labels(head, column);
+}
+
+/* Of its first cell that is not empty; −1 if that is a number. */
+static int32_t first_word_row(const table *grid, int32_t column, bool *has_number)
+{
+    double number = NAN;
+    for (int32_t row = grid->has_header; row < grid->rows && isnan(number); row++)
+        if (!table_number(grid, row, column, &number))
+            return row;
+    *has_number = !isnan(number);
+    return -1;
+}
+
+static graft_status list_numeric_columns(const header *head, const column_plan *plan,
+                                         column_list *list)
+{
+    reader *in = head->in;
+    for (int32_t column = 0; column < head->names.count; column++) {
+        bool has_number = false;
+        int32_t row =
+            may_be_read(head, plan, column) ? first_word_row(plan->grid, column, &has_number) : -1;
+        if (row >= 0)
+            return locate_row(
+                in,
+                FAIL(
+                    in->context, DATA,
+                    "'%s' holds '%.40s', which is not a number such as -1234.5, and no column is "
+                    "named text: correct it, name it with %s--label, or choose columns with --text "
+                    "COLS or --features NAME=COLS; the columns are %s",
+                    list_at(&head->names, column), table_cell(plan->grid, row, column),
+                    plan->names.id == NO_COLUMN ? "--id or " : "", head->summary),
+                plan->grid, row);
+        if (has_number)
+            TRY(column_list_add(in->context, list, column));
+    }
+    if (list->count)
+        return GRAFT_OK;
+    return FAIL(in->context, DATA,
+                "%s has nothing to learn from: choose columns with --text COLS or --features "
+                "NAME=COLS; its columns are %s",
+                in->path, head->summary);
+}
+
+/* In a view's own file, the one column that there is to read, if it has words. */
+static int32_t only_text(const header *head, const column_plan *plan)
+{
+    int32_t found = NO_COLUMN, count = 0;
+    bool has_number;
+    for (int32_t column = 0; head->in->data->is_view_file && column < head->names.count; column++)
+        if (may_be_read(head, plan, column) && ++count)
+            found = column;
+    return count == 1 && first_word_row(plan->grid, found, &has_number) >= 0 ? found : NO_COLUMN;
+}
+
+/* The column named text, or else all the columns of numbers. */
+static graft_status add_usual_view(const header *head, const column_plan *plan, layout *to)
+{
+    int32_t text;
+    TRY(header_find_usual(head, SET_TEXT, USUAL_TEXT, &text));
+    text = text == NO_COLUMN ? only_text(head, plan) : text;
+    if (text != NO_COLUMN)
+        return add_view(head, "text", true, &(column_list){.count = 1, .columns = &text}, to);
+    column_list list = {0};
+    graft_status status = list_numeric_columns(head, plan, &list);
+    if (status == GRAFT_OK)
+        status = add_view(head, "features", false, &list, to);
+    free(list.columns);
+    return status;
+}
+
+static graft_status find_views(const header *head, const column_plan *plan, layout *to)
+{
+    TRY(add_flagged_views(head, SET_TEXT, to));
+    TRY(add_flagged_views(head, SET_FEATURES, to));
+    return to->view_count ? GRAFT_OK : add_usual_view(head, plan, to);
+}
+
+static graft_status match_view(const header *head, const view_layout *view, const column_plan *plan,
+                               column_list *list)
+{
+    reader *in = head->in;
+    for (int32_t i = 0; i < view->columns.count; i++) {
+        const char *name = list_at(&view->columns, i);
+        int32_t column = header_find(head, name);
+        if (column == NO_COLUMN)
+            return FAIL(in->context, DATA,
+                        "%s has no column '%s', which the view %s needs%s; its columns are %s",
+                        in->path, name, view->name,
+                        in->data->for_model
+                            ? ": rename one, name the views' columns with --text or --features, or "
+                              "leave the view out with --without"
+                            : "",
+                        head->summary);
+        if (column == plan->names.label)
+            return FAIL(in->context, USAGE,
+                        "%s: the column '%s' cannot be both the label and part of the view %s",
+                        in->path, name, view->name);
+        TRY(column_list_add(in->context, list, column));
+    }
+    return GRAFT_OK;
+}
+
+static graft_status match_views(const header *head, const layout *views, column_plan *plan)
+{
+    plan->views = calloc(views->view_count, sizeof *plan->views);
+    if (!plan->views)
+        return OUT_OF_MEMORY(head->in->context);
+    plan->view_count = views->view_count;
+    for (int32_t v = 0; v < views->view_count; v++)
+        if (!head->in->data->views[v].is_left_out)
+            TRY(match_view(head, &views->views[v], plan, &plan->views[v]));
+    return GRAFT_OK;
+}
+
+/* For a layout that names no columns, or whose columns the flags replace. Views are paired by name
+ * if the names are the same, else in order. */
+static graft_status match_new_views(const header *head, layout *found, column_plan *plan)
+{
+    const layout *needed = &head->in->data->layout;
+    char summary[512];
+    TRY(find_views(head, plan, found));
+    for (int32_t v = 0; v < LEAST(needed->view_count, found->view_count); v++) {
+        int32_t same = layout_find(found, needed->views[v].name);
+        view_layout swapped = found->views[v];
+        found->views[v] = found->views[GREATEST(same, v)];
+        found->views[GREATEST(same, v)] = swapped;
+    }
+    if (!layouts_agree(found, needed))
+        return wrong_views(head->in, layout_summary(found, summary, sizeof summary));
+    return match_views(head, found, plan);
+}
+
+static graft_status report_unused(const header *head, const column_plan *plan)
+{
+    bool *used = calloc(head->names.count, sizeof *used), added = used;
+    string_list unused = {0};
+    char summary[600];
+    for (int32_t v = 0; used && v < plan->view_count; v++)
+        for (int32_t i = 0; i < plan->views[v].count; i++)
+            used[plan->views[v].columns[i]] = true;
+    for (int32_t column = 0; added && column < head->names.count; column++) {
+        const char *name = list_at(&head->names, column);
+        if (!used[column] && !names_rows(plan, column))
+            added = list_add_string(&unused, *name ? name : "(no name)");
+    }
+    if (added && unused.count)
+        note(head->in->context, "%s: ignoring the columns %s", head->in->path,
+             list_summary(&unused, summary, sizeof summary));
+    free(used);
+    list_free(&unused);
+    return added ? GRAFT_OK : OUT_OF_MEMORY(head->in->context);
+}
+
+static bool names_columns(const layout *views)
+{
+    for (int32_t v = 0; v < views->view_count; v++)
+        if (!views->views[v].columns.count)
+            return false;
+    return true;
+}
+
+/* The files of two views may have given the same names to different columns. */
+static graft_status check_views_differ(const header *head, const column_plan *plan)
+{
+    bool *taken = calloc(head->names.count, sizeof *taken), shared = false;
+    if (!taken)
+        return OUT_OF_MEMORY(head->in->context);
+    for (int32_t v = 0; v < plan->view_count; v++)
+        for (int32_t i = 0; i < plan->views[v].count; taken[plan->views[v].columns[i++]] = true)
+            shared = shared || taken[plan->views[v].columns[i]];
+    free(taken);
+    return shared ? wrong_views(head->in, "columns whose names fit several views") : GRAFT_OK;
+}
+
+graft_status columns_plan(const header *head, const table *grid, column_plan *plan)
+{
+    graft_data *data = head->in->data;
+    bool first = !data->layout.view_count;
+    bool flagged = data->settings.given[SET_TEXT] || data->settings.given[SET_FEATURES];
+    *plan = (column_plan){.grid = grid};
+    TRY(find_row_names(head, plan));
+    if (first)
+        TRY(find_views(head, plan, &data->layout));
+    TRY(dataset_settle(head->in));
+    if (!names_columns(&data->layout) || (flagged && data->for_model)) {
+        layout found = {0};
+        graft_status status = match_new_views(head, &found, plan);
+        layout_free(&found);
+        return status;
+    }
+    TRY(match_views(head, &data->layout, plan));
+    if (data->layout.has_view_files)
+        TRY(check_views_differ(head, plan));
+    return first ? report_unused(head, plan) : GRAFT_OK;
+}
+
+void columns_free(column_plan *plan)
+{
+    for (int32_t v = 0; v < plan->view_count; v++)
+        free(plan->views[v].columns);
+    free(plan->views);
+    free(plan->names.kept.columns);
+}

@@ -1,0 +1,218 @@
+#include "host/read/dialect.h"
+
+#include <string.h>
+
+#include "host/read/header.h"
+
+enum { LINES_TO_SEE = 20, SHORT_CELL = 64 };
+
+/* One line, before it is known what separates its cells. */
+typedef struct {
+    size_t start, end;
+    int64_t number;
+    int32_t commas, semicolons, tabs; // outside quotes
+    int32_t filled, known;            // cells between any of those
+    bool first_is_filled;
+} outline;
+
+typedef struct {
+    int32_t count;
+    outline lines[LINES_TO_SEE]; // the first that are not blank
+} opening;
+
+static bool add_known(string_set *known, const char *names, const char *separators)
+{
+    char name[LONGEST_NAME], key[LONGEST_NAME];
+    bool added = true;
+    while (added && next_item(&names, separators, name, sizeof name))
+        if (name[strspn(name, "0123456789-")]) {
+            normalise(name, true, key, sizeof key);
+            added = set_add(known, key, strlen(key)) >= 0;
+        }
+    return added;
+}
+
+static bool list_known(const graft_data *data, string_set *known)
+{
+    static const setting_id flags[] = {SET_TEXT, SET_FEATURES, SET_LABEL, SET_ID, SET_GROUP};
+    const layout *views = &data->layout;
+    bool added = add_known(known, USUAL_TEXT "," USUAL_LABELS "," USUAL_ID, ",") &&
+                 add_known(known, views->label_column, "") &&
+                 add_known(known, views->id_column, "");
+    for (int32_t i = 0; i < LENGTH(flags); i++)
+        added = added && add_known(known, data->settings.given[flags[i]], ",=\n");
+    for (int32_t v = 0; v < views->view_count; v++)
+        for (int32_t i = 0; i < views->views[v].columns.count; i++)
+            added = added && add_known(known, list_at(&views->views[v].columns, i), "");
+    return added;
+}
+
+static void count_cell(const string_set *known, const char *text, size_t length, bool is_first,
+                       outline *of)
+{
+    char name[LONGEST_NAME], key[LONGEST_NAME];
+    trim(&text, &length);
+    if (length >= 2 && text[0] == '"' && text[length - 1] == '"') {
+        text++;
+        length -= 2;
+        trim(&text, &length);
+    }
+    of->filled += length > 0;
+    of->first_is_filled |= is_first && length;
+    if (!length || length >= sizeof name)
+        return;
+    memcpy(name, text, length);
+    name[length] = '\0';
+    normalise(name, true, key, sizeof key);
+    of->known += set_find(known, key, strlen(key)) >= 0;
+}
+
+/* A quote opens only at the start of a cell, and may then span lines. */
+static void trace_line(const string_set *known, const char *text, outline *of)
+{
+    for (size_t at = of->start;; at++) {
+        size_t cell = at;
+        for (const char *close; text[at] == '"' && (close = strchr(text + at + 1, '"'));)
+            at = close + 1 - text;
+        at += strcspn(text + at, ",;\t\r\n");
+        count_cell(known, text + cell, at - cell, cell == of->start, of);
+        of->commas += text[at] == ',';
+        of->semicolons += text[at] == ';';
+        of->tabs += text[at] == '\t';
+        of->end = at;
+        if (!text[at] || text[at] == '\r' || text[at] == '\n')
+            return;
+    }
+}
+
+static bool trace_opening(const graft_data *data, const text_file *file, opening *top)
+{
+    string_set known = {0};
+    bool listed = list_known(data, &known);
+    const char *text = file->text;
+    int64_t number = 1;
+    top->count = 0;
+    for (size_t at = 0; listed && at < file->length && top->count < LINES_TO_SEE;) {
+        outline *next = &top->lines[top->count];
+        *next = (outline){.start = at, .number = number};
+        trace_line(&known, text, next);
+        top->count += next->filled > 0;
+        for (; at <= next->end && at < file->length; at++)
+            number += text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n');
+    }
+    set_free(&known);
+    return listed;
+}
+
+static int32_t count_of(const outline *of, unsigned char separator)
+{
+    return separator == ',' ? of->commas : separator == ';' ? of->semicolons : of->tabs;
+}
+
+static unsigned char commonest_separator(const outline *of)
+{
+    unsigned char best = of->semicolons && of->semicolons >= of->commas ? ';' : ',';
+    return of->tabs && of->tabs >= count_of(of, best) + (best == ';') ? '\t' : best;
+}
+
+/* Whether the lines from `first` on each have the separator, or with `equally` as often. */
+static bool all_have(const opening *top, int32_t first, unsigned char separator, bool equally)
+{
+    int32_t count = count_of(&top->lines[first], separator);
+    for (int32_t i = first; i < top->count; i++)
+        if (!count_of(&top->lines[i], separator) ||
+            (equally && count_of(&top->lines[i], separator) != count))
+            return false;
+    return true;
+}
+
+static bool is_title(const outline *of)
+{
+    return of->filled == 1 && of->first_is_filled;
+}
+
+/* The line with most known names, though one name, which a row could hold, outranks only titles.
+ * With no name at all, the first below any lines of one cell. */
+static int32_t find_header(const opening *top)
+{
+    int32_t best = 0, titles = 0;
+    for (int32_t i = 1; i < top->count; i++)
+        best = top->lines[i].known > top->lines[best].known ? i : best;
+    while (titles < top->count && is_title(&top->lines[titles]))
+        titles++;
+    const outline *named = &top->lines[best];
+    if (named->known > 1 || (named->known && best <= titles && top->count > best + 1 &&
+                             (best < 2 || named->filled > 1)))
+        return best;
+    if (top->lines[0].known || titles + 1 >= top->count)
+        return 0;
+    return all_have(top, titles, commonest_separator(&top->lines[titles]), false) ? titles : 0;
+}
+
+/* How many numbers the line has, between any of `separators`; 0 if it has anything else. */
+static int32_t count_numbers(const text_file *file, const outline *of, const char *separators)
+{
+    int32_t count = 0;
+    for (size_t at = of->start, length; at < of->end; at += length + 1) {
+        char cell[SHORT_CELL];
+        double number;
+        length = strcspn(file->text + at, separators);
+        if (!length)
+            continue;
+        snprintf(cell, sizeof cell, "%.*s", (int)length, file->text + at);
+        if (!parse_number(cell, &number))
+            return 0;
+        count++;
+    }
+    return count;
+}
+
+graft_status find_dialect(reader *in, const text_file *file, bool has_header,
+                          unsigned char separator, dialect *found)
+{
+    opening top;
+    *found = (dialect){.first_line = 1, .separator = separator ? separator : ','};
+    if (!trace_opening(in->data, file, &top))
+        return OUT_OF_MEMORY(in->context);
+    if (!top.count)
+        return GRAFT_OK;
+    int32_t first = has_header ? find_header(&top) : 0;
+    const outline *head = &top.lines[first];
+    const char *end = file->text + head->end;
+    if (has_header) {
+        found->start = head->start;
+        found->first_line = head->number;
+    }
+    found->known_names = head->known;
+    found->cr_ends_rows =
+        end[0] == '\r' && end[1] != '\n' && (has_header || file->line_end == '\r');
+    if (!separator)
+        found->separator =
+            !head->tabs && count_numbers(file, head, " \r\n") > 1 ? ' ' : commonest_separator(head);
+    found->lacks_corner = has_header && found->separator == '\t' && head->tabs &&
+                          first + 2 < top.count && head[1].tabs == head->tabs + 1 &&
+                          file->text[head[1].end - 1] != '\t' &&
+                          all_have(&top, first + 1, '\t', true);
+    if (first)
+        warning(in->context,
+                "%s: leaving out what is above line %lld, which is taken as the header", in->path,
+                (long long)head->number);
+    return GRAFT_OK;
+}
+
+bool looks_like_table(reader *in, const text_file *file)
+{
+    const graft_data *data = in->data;
+    opening top;
+    if (!trace_opening(data, file, &top) || !top.count)
+        return false;
+    const outline *first = top.lines;
+    unsigned char separator = commonest_separator(first);
+    bool is_for_text = data->layout.view_count, is_even = all_have(&top, 0, separator, true);
+    if (!is_for_text && count_numbers(file, first, " ,;\t\r\n") > 1)
+        return true;
+    if (setting_is(&data->settings, SET_NO_HEADER, "true")) // sentences have commas too
+        return is_even && (separator == '\t' || !is_for_text || in->role != GRAFT_ROWS_UNLABELLED);
+    return top.lines[find_header(&top)].known > (find_header(&top) > 0) ||
+           (is_even && !is_for_text && top.count > 2);
+}

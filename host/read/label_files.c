@@ -1,0 +1,223 @@
+/* Joining files of labels to the rows that were read. */
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/data/labels.h"
+#include "host/data/tokeniser.h"
+#include "host/read/label_table.h"
+
+enum { NO_ROW = -1, SEVERAL_ROWS = -2 };
+
+/* The rows for training, or those for testing. */
+typedef struct {
+    int32_t count, *rows;
+    string_set ids;
+    int32_t *row_of; // [ids], or SEVERAL_ROWS
+} side;
+
+typedef struct {
+    reader in;
+    arena memory;
+    side sides[2];
+    int32_t first_side;
+    label_table labels;
+    int32_t *given_at; // [rows of the data] by which row of this file, plus 1
+    raw_view words;    // of a cell
+    int32_t added, changed;
+} labelling_job;
+
+static bool index_side(labelling_job *job, bool is_test)
+{
+    const graft_data *data = job->in.data;
+    side *to = &job->sides[is_test];
+    to->rows = ON_HOST(&job->memory, int32_t, data->rows);
+    to->row_of = ON_HOST(&job->memory, int32_t, data->rows);
+    for (int32_t row = 0; !job->memory.failed && row < data->rows; row++) {
+        if ((data->facts[row].read_as == GRAFT_ROWS_TEST) != is_test)
+            continue;
+        int32_t before = to->ids.list.count,
+                id = set_add(&to->ids, list_at(&data->ids, row), list_length_at(&data->ids, row));
+        if (id < 0)
+            return false;
+        to->row_of[id] = id == before ? row : SEVERAL_ROWS;
+        to->rows[to->count++] = row;
+    }
+    return !job->memory.failed;
+}
+
+/* graft's own CSV puts a ' before what a spreadsheet would run. */
+static const char *unguarded(const char *cell)
+{
+    return cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]) ? cell + 1 : cell;
+}
+
+static int32_t row_with_id(const labelling_job *job, const char *id)
+{
+    for (const side *in = job->sides + job->first_side; in < job->sides + 2; in++) {
+        int32_t found = set_find(&in->ids, id, strlen(id));
+        if (found >= 0)
+            return in->row_of[found];
+    }
+    return unguarded(id) == id ? NO_ROW : row_with_id(job, unguarded(id));
+}
+
+static graft_status find_row(labelling_job *job, int32_t own, int32_t *row)
+{
+    graft_context *context = job->in.context;
+    const table *grid = &job->labels.grid;
+    const side *first = &job->sides[job->first_side];
+    const char *id = table_cell(grid, own, job->labels.id);
+    *row = row_with_id(job, id);
+    if (*row == NO_ROW && !is_utf8(id))
+        return not_utf8(&job->in, "the id");
+    if (*row == NO_ROW)
+        return FAIL(context, DATA, "no row has the id '%.200s'; the data's first is '%.200s'%s: %s",
+                    id, list_at(&job->in.data->ids, first->rows[0]),
+                    job->in.data->has_ids ? "" : ", as it has no column of ids",
+                    own ? "correct or remove the line" : "if this is a header, make it id,label");
+    if (*row == SEVERAL_ROWS)
+        return FAIL(context, DATA,
+                    "several rows of the data have the id '%.200s': give each its own", id);
+    if (job->given_at[*row])
+        return FAIL(context, DATA, "line %" PRId64 " has the id '%.200s' too: keep one",
+                    grid->lines[job->given_at[*row] - 1], id);
+    job->given_at[*row] = own + 1;
+    return GRAFT_OK;
+}
+
+static bool has_word(const graft_data *data, int32_t row, const char *word, size_t length)
+{
+    for (const raw_view *view = data->views; view < data->views + data->layout.view_count; view++) {
+        int32_t number = set_find(&view->words, word, length);
+        for (int64_t e = row_start(view, row); number >= 0 && e < view->ends[row]; e++)
+            if (view->entries[e].column == number)
+                return true;
+    }
+    return false;
+}
+
+static bool is_text_column(const layout *views, const char *name)
+{
+    for (const view_layout *view = views->views; view < views->views + views->view_count; view++)
+        for (int32_t i = -1; view->is_text && i < view->columns.count; i++)
+            if (!strcasecmp(name, i < 0 ? USUAL_TEXT : list_at(&view->columns, i)))
+                return true;
+    return false;
+}
+
+/* So that a file made for other rows, or sorted apart from its ids, does not pass. */
+static graft_status check_text(labelling_job *job, int32_t own, int32_t column, int32_t row)
+{
+    const char *cell = table_cell(&job->labels.grid, own, column);
+    graft_data no_rows = {0};
+    view_free(&job->words);
+    TRY(tokenise(&(reader){.context = job->in.context, .data = &no_rows}, &job->words, cell,
+                 strlen(cell)));
+    const string_list *words = &job->words.words.list;
+    for (int32_t w = 0; w < words->count; w++)
+        if (!has_word(job->in.data, row, list_at(words, w), list_length_at(words, w)))
+            return FAIL(job->in.context, DATA,
+                        "its text has the word '%s', and the row '%.200s' does not: give the data "
+                        "that the labels were made for, in the same order, or remove the column %s",
+                        list_at(words, w), list_at(&job->in.data->ids, row),
+                        list_at(&job->labels.head.names, column));
+    return GRAFT_OK;
+}
+
+static graft_status apply_row(labelling_job *job, int32_t own)
+{
+    const label_table *labels = &job->labels;
+    graft_data *data = job->in.data;
+    int32_t row, label;
+    if (labels->id == NO_COLUMN)
+        row = job->sides[job->first_side].rows[own - labels->grid.has_header];
+    else
+        TRY(find_row(job, own, &row));
+    for (int32_t column = 0; labels->grid.has_header && column < labels->grid.columns; column++)
+        if (is_text_column(&data->layout, list_at(&labels->head.names, column)))
+            TRY(check_text(job, own, column, row));
+    TRY(label_add(&job->in, unguarded(table_cell(&labels->grid, own, labels->label)), &label));
+    row_facts *facts = &data->facts[row];
+    if (label == NO_LABEL)
+        return GRAFT_OK;
+    job->added++;
+    job->changed += facts->label != NO_LABEL && facts->label != label;
+    facts->label = label;
+    facts->role = facts->role == GRAFT_ROWS_TEST ? GRAFT_ROWS_TEST : GRAFT_ROWS_TRAINING;
+    return GRAFT_OK;
+}
+
+/* Labels without ids are for every row, or for all but those after --unlabeled. */
+static graft_status check_count(labelling_job *job)
+{
+    const side *rows = &job->sides[job->first_side];
+    table *grid = &job->labels.grid;
+    int32_t named = 0;
+    while (named < rows->count &&
+           job->in.data->facts[rows->rows[named]].read_as != GRAFT_ROWS_UNLABELLED)
+        named++;
+    while (grid->rows - grid->has_header > rows->count &&
+           !*table_cell(grid, grid->rows - 1, job->labels.label))
+        grid->rows--;
+    int32_t count = grid->rows - grid->has_header;
+    if (count == named || count == rows->count)
+        return GRAFT_OK;
+    return FAIL(job->in.context, DATA,
+                "%s has %d labels and no ids, and the data has %d rows: give it the columns id and "
+                "label, or a label for each row, below no header or the header label",
+                job->in.path, count, named ? named : rows->count);
+}
+
+static graft_status apply_file(labelling_job *job, const char *path)
+{
+    reader *in = &job->in;
+    const table *grid = &job->labels.grid;
+    label_table_free(&job->labels);
+    job->labels = (label_table){0};
+    job->added = job->changed = 0;
+    memset(job->given_at, 0, in->data->rows * sizeof *job->given_at);
+    TRY(label_table_read(in, path, &job->labels));
+    if (job->labels.id == NO_COLUMN)
+        TRY(check_count(job));
+    for (int32_t own = grid->has_header; own < grid->rows; own++)
+        TRY(locate_row(in, apply_row(job, own), grid, own));
+    note(in->context, "%s: %d rows matched by %s, and gave %d labels; %d replaced another",
+         in->path, grid->rows - grid->has_header, job->labels.id == NO_COLUMN ? "position" : "id",
+         job->added, job->changed);
+    return GRAFT_OK;
+}
+
+static graft_status apply_files(labelling_job *job)
+{
+    const graft_data *data = job->in.data;
+    job->given_at = ON_HOST(&job->memory, int32_t, data->rows);
+    if (!index_side(job, false) || !index_side(job, true))
+        return OUT_OF_MEMORY(job->in.context);
+    for (int32_t for_test = 0; for_test < 2; for_test++) {
+        const char *paths = data->settings.given[for_test ? SET_TEST_LABELS : SET_LABELS];
+        job->first_side = for_test || !job->sides[0].count;
+        if (paths && !job->sides[job->first_side].count)
+            return FAIL(job->in.context, USAGE,
+                        "--test-labels is for the rows after --test: give some");
+        for (char path[PATH_MAX]; next_item(&paths, "\n", path, sizeof path);)
+            TRY(apply_file(job, path));
+    }
+    return GRAFT_OK;
+}
+
+graft_status join_label_files(graft_context *context, graft_data *data)
+{
+    if (!data->rows ||
+        (!data->settings.given[SET_LABELS] && !data->settings.given[SET_TEST_LABELS]))
+        return GRAFT_OK;
+    labelling_job job = {.in = {.context = context, .data = data, .role = GRAFT_ROWS_TRAINING}};
+    graft_status status = apply_files(&job);
+    label_table_free(&job.labels);
+    view_free(&job.words);
+    set_free(&job.sides[0].ids);
+    set_free(&job.sides[1].ids);
+    arena_free(&job.memory);
+    return status;
+}

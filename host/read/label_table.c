@@ -1,0 +1,117 @@
+#include "host/read/label_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/read/npy.h"
+
+static graft_status add_items(reader *in, npy_array *array, table *grid)
+{
+    char text[LONGEST_LABEL + 8];
+    TRY(npy_load(in, array));
+    if (array->rows > 1 && array->columns > 1)
+        return FAIL(in->context, DATA,
+                    "%s is a matrix, and labels are a vector: for one-hot rows, save .argmax(1)",
+                    in->path);
+    grid->columns = 1;
+    for (int64_t i = 0; i < array->rows * array->columns; i++) {
+        npy_spell(array, i, text, sizeof text);
+        TRY(table_add_cell(in->context, grid, text, strlen(text)));
+        TRY(table_end_row(in->context, grid, i + 1));
+    }
+    return GRAFT_OK;
+}
+
+/* It has a header if it has a known name, whatever --no-header says of the data. */
+static graft_status parse_delimited(reader *in, const input *from, table *grid)
+{
+    dialect form;
+    unsigned char separator = from->format == FORMAT_TSV ? '\t' : 0;
+    TRY(find_dialect(in, &from->text, true, separator, &form));
+    grid->has_header = form.known_names || form.lacks_corner ||
+                       from->text.text[form.start] == (char)form.separator;
+    if (!grid->has_header)
+        TRY(find_dialect(in, &from->text, false, separator, &form));
+    return parse_csv(in, &from->text, form, true, grid);
+}
+
+static graft_status parse(reader *in, const char *path, input *from, table *grid)
+{
+    TRY(input_open(in, path, FORMAT_CSV, from));
+    if (from->format <= FORMAT_TSV)
+        return parse_delimited(in, from, grid);
+    if (from->format == FORMAT_JSON_LINES)
+        return parse_json_lines(in, &from->text, grid);
+    if (from->format != FORMAT_NPY)
+        return FAIL(in->context, DATA,
+                    "%s is %s, and labels are a table, a label a line, or a NumPy vector", in->path,
+                    in->kind);
+    npy_array array = {0};
+    graft_status status = add_items(in, &array, grid);
+    free(array.file.buffer);
+    return status;
+}
+
+/* The flags' numbers are places in the data's tables, so here only names count. */
+static graft_status find_named(const label_table *labels, setting_id flag, const char *remembered,
+                               const char *usual, int32_t *column)
+{
+    const header *head = &labels->head;
+    const char *names[] = {head->in->data->settings.given[flag], remembered};
+    *column = NO_COLUMN;
+    for (int32_t i = 0; labels->grid.has_header && i < LENGTH(names); i++)
+        if (names[i] && (*column = header_find(head, names[i])) != NO_COLUMN) {
+            head->in->data->used[flag] = true;
+            return GRAFT_OK;
+        }
+    return header_find_usual(head, flag, usual, column);
+}
+
+static graft_status find_columns(reader *in, label_table *labels)
+{
+    const layout *known = &in->data->layout;
+    const header *head = &labels->head;
+    int32_t columns = labels->grid.columns;
+    TRY(find_named(labels, SET_LABEL, known->label_column, USUAL_LABELS, &labels->label));
+    TRY(find_named(labels, SET_ID, known->id_column, USUAL_ID, &labels->id));
+    if (labels->label == NO_COLUMN && columns <= 2 && (columns == 2 || labels->id == NO_COLUMN))
+        labels->label = labels->id == 1 ? 0 : columns - 1;
+    if (labels->label == NO_COLUMN)
+        return FAIL(
+            in->context, DATA,
+            "%s has no column of labels: name it label, or with --label; its columns are %s",
+            in->path, head->summary);
+    bool is_index = !list_length_at(&head->names, 0); // as pandas counts, from 0
+    int32_t other = columns == 2 ? 1 - labels->label : 0;
+    if (labels->id == NO_COLUMN && columns > 1 && other != labels->label &&
+        (in->data->has_ids || !is_index) && header_find(head, USUAL_TEXT) != other &&
+        (columns == 2 || is_named_as_id(list_at(&head->names, 0))))
+        labels->id = other;
+    if (labels->id == NO_COLUMN && columns > 2 && in->data->has_ids)
+        return FAIL(in->context, DATA, "%s has no column of ids: name it id; its columns are %s",
+                    in->path, head->summary);
+    return GRAFT_OK;
+}
+
+graft_status label_table_read(reader *in, const char *path, label_table *labels)
+{
+    settings *given = &in->data->settings;
+    char *format = given->given[SET_FORMAT];
+    input from = {0};
+    labels->head.in = in;
+    given->given[SET_FORMAT] = NULL; // it is for the data
+    graft_status status = parse(in, path, &from, &labels->grid);
+    given->given[SET_FORMAT] = format;
+    free(from.text.buffer);
+    TRY(status);
+    if (labels->grid.rows <= labels->grid.has_header)
+        return FAIL(in->context, DATA, "%s has no rows", in->path);
+    TRY(header_read(&labels->head, &labels->grid));
+    return find_columns(in, labels);
+}
+
+void label_table_free(label_table *labels)
+{
+    header_free(&labels->head);
+    table_free(&labels->grid);
+}

@@ -1,0 +1,157 @@
+#include "host/read/npy.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+static const char magic[] = "\x93NUMPY";
+
+static uint64_t bits_at(const unsigned char *bytes, size_t size, bool is_big_endian)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < size; i++)
+        bits = bits << 8 | bytes[is_big_endian ? i : size - 1 - i];
+    return bits;
+}
+
+/* Where the value of a key of the header starts; "" if it is absent. */
+static const char *value_of(const char *header, const char *key)
+{
+    const char *at = strstr(header, key);
+    return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
+}
+
+static graft_status parse_type(reader *in, const char *type, npy_array *array)
+{
+    long size = type[0] && type[1] && strchr("<>|", type[0]) ? strtol(type + 2, NULL, 10) : 0;
+    array->kind = (char)(size ? type[1] : '?');
+    array->is_big_endian = type[0] == '>';
+    array->item_size =
+        (size_t)LEAST(GREATEST(size, 0), LONGEST_LINE) * (array->kind == 'U' ? 4 : 1);
+    bool is_word = size == 2 || size == 4 || size == 8;
+    if ((npy_has_strings(array) && size > 0) || (array->kind == 'f' && is_word) ||
+        (strchr("iub", array->kind) && (is_word || size == 1)))
+        return GRAFT_OK;
+    return FAIL(in->context, DATA,
+                "%s holds objects, records or another type that is no real number: save it after "
+                ".astype(float), or for labels .astype(str); a sparse matrix can be svmlight",
+                in->path);
+}
+
+static graft_status parse_shape(reader *in, const char *shape, size_t bytes, npy_array *array)
+{
+    double sides[2] = {1, 1};
+    int32_t axes = 0;
+    for (char *end; *shape == '(' || *shape == ','; shape = end + strspn(end, "L "), axes++) {
+        long long side = strtoll(shape + 1, &end, 10);
+        if (end == shape + 1)
+            break;
+        sides[axes > 0] *= (double)GREATEST(side, 0);
+    }
+    double declared = sides[0] * sides[1] * (double)array->item_size;
+    if (!axes || !(declared > 0))
+        return FAIL(in->context, DATA, "%s has no rows", in->path);
+    if (declared != (double)bytes)
+        return FAIL(in->context, DATA,
+                    "%s is damaged, cut short or several arrays: it declares %.0f bytes of values, "
+                    "and has %zu; copy or save it again",
+                    in->path, declared, bytes);
+    if (sides[0] > MOST_ROWS || sides[1] > MOST_ROWS)
+        return FAIL(in->context, DATA, "%s has a side of more than %d", in->path, MOST_ROWS);
+    if (axes > 2 && array->is_fortran)
+        return FAIL(in->context, DATA,
+                    "%s has %d axes in Fortran's order: save it after .reshape(len(x), -1)",
+                    in->path, axes);
+    array->rows = (int64_t)sides[0];
+    array->columns = (int64_t)sides[1];
+    return GRAFT_OK;
+}
+
+graft_status npy_load(reader *in, npy_array *array)
+{
+    enum { VERSION_AT = 6, LENGTH_AT = 8 };
+    TRY(binary_file_read(in, in->path, &array->file));
+    const unsigned char *bytes = (unsigned char *)array->file.text;
+    size_t length = array->file.length;
+    if (length < LENGTH_AT + 4 || memcmp(bytes, magic, strlen(magic)) != 0)
+        return FAIL(in->context, DATA, "%s is not a NumPy array: write it with numpy.save",
+                    in->path);
+    size_t start = LENGTH_AT + (bytes[VERSION_AT] == 1 ? 2 : 4),
+           end = start + bits_at(bytes + LENGTH_AT, start - LENGTH_AT, false);
+    if (end > length || end == start)
+        return FAIL(in->context, DATA, "%s is damaged or cut short: copy or save it again",
+                    in->path);
+    const char *header = array->file.text + start;
+    array->file.text[end - 1] = '\0'; // its line feed
+    array->items = bytes + end;
+    array->is_fortran = *value_of(header, "fortran_order") == 'T';
+    TRY(parse_type(in, value_of(header, "descr"), array));
+    return parse_shape(in, value_of(header, "shape"), length - end, array);
+}
+
+static double half_to_double(uint64_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023);
+    double size = exponent == 31
+                      ? (fraction ? NAN : INFINITY)
+                      : ldexp(fraction + (exponent ? 1024 : 0), GREATEST(exponent, 1) - 25);
+    return bits >> 15 ? -size : size;
+}
+
+static uint64_t item_bits(const npy_array *array, int64_t index)
+{
+    size_t size = array->item_size;
+    uint64_t bits = bits_at(array->items + index * size, size, array->is_big_endian),
+             sign = array->kind == 'i' ? (uint64_t)1 << (8 * size - 1) : 0;
+    return (bits ^ sign) - sign;
+}
+
+static double number_at(const npy_array *array, int64_t index)
+{
+    uint64_t bits = item_bits(array, index);
+    if (array->kind != 'f')
+        return array->kind == 'i' ? (double)(int64_t)bits : (double)bits;
+    if (array->item_size == 2)
+        return half_to_double(bits);
+    float single;
+    double whole;
+    memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
+    memcpy(&whole, &bits, sizeof whole);
+    return array->item_size == 4 ? single : whole;
+}
+
+double npy_number(const npy_array *array, int64_t row, int64_t column)
+{
+    return number_at(array, array->is_fortran ? column * array->rows + row
+                                              : row * array->columns + column);
+}
+
+static void spell_string(const npy_array *array, int64_t index, char *text, size_t size)
+{
+    const unsigned char *item = array->items + index * array->item_size;
+    size_t step = array->kind == 'U' ? 4 : 1, used = 0;
+    for (size_t at = 0; at < array->item_size && used + 4 < size; at += step) {
+        uint64_t code = bits_at(item + at, step, array->is_big_endian);
+        if (step == 1 || code > 0x10FFFF)
+            text[used++] = (char)(step == 1 ? (char)code : INVALID_BYTE);
+        else
+            used += utf8proc_encode_char((int32_t)code, (uint8_t *)text + used);
+    }
+    text[used] = '\0';
+}
+
+char *npy_spell(const npy_array *array, int64_t index, char *text, size_t size)
+{
+    if (npy_has_strings(array))
+        spell_string(array, index, text, size);
+    else if (array->kind == 'f')
+        spell_number(number_at(array, index), array->item_size == 8 ? 15 : 7, text);
+    else if (array->kind == 'b')
+        snprintf(text, size, "%s", item_bits(array, index) ? "True" : "False");
+    else
+        snprintf(text, size, array->kind == 'i' ? "%" PRId64 : "%" PRIu64, item_bits(array, index));
+    return text;
+}

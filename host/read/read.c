@@ -1,0 +1,88 @@
+/* Reading a path of any format, and saying what was read. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "host/data/split.h"
+#include "host/read/reader.h"
+
+static graft_status read_input(reader *in, const input *from)
+{
+    switch (from->format) {
+    case FORMAT_FOLDER:
+        return read_folder(in);
+    case FORMAT_TEXT:
+    case FORMAT_FASTTEXT:
+        return read_lines(in, from);
+    case FORMAT_SVMLIGHT:
+        return read_svmlight(in, &from->text);
+    case FORMAT_NPY:
+        return read_npy(in);
+    case FORMAT_MATLAB:
+        return read_matlab(in);
+    case FORMAT_ANNDATA:
+    case FORMAT_MUDATA:
+        return read_anndata(in);
+    default:
+        return read_table(in, from);
+    }
+}
+
+static void report(const reader *in, int32_t rows)
+{
+    const char *encoding = in->data->settings.given[SET_ENCODING];
+    if (!in->data->for_model)
+        note(in->context, "%s: %d rows, from %s", in->path, rows, in->kind);
+    if (in->invalid_documents)
+        warning(in->context,
+                "%s: %" PRId64 " of its texts have bytes that are not %s, which separate words; "
+                "to keep those letters name its encoding, as in --encoding cp1252",
+                in->path, in->invalid_documents, encoding ? encoding : "UTF-8");
+    if (in->incomplete_rows)
+        note(in->context, "%s: %" PRId64 " of its rows lack a view", in->path, in->incomplete_rows);
+    if (in->empty_cells)
+        warning(in->context,
+                "%s: %" PRId64 " of its numbers are empty or NaN, and are taken as their column's "
+                "mean, or as 0 in a sparse view",
+                in->path, in->empty_cells);
+}
+
+graft_status read_path(reader *in, const char *path)
+{
+    graft_data *data = in->data;
+    int32_t before = data->rows;
+    input from = {0};
+    if (data->is_split)
+        return FAIL(in->context, USAGE, "cannot add %s: the data is split already", path);
+    graft_status status = input_open(in, path, FORMAT_TEXT, &from);
+    if (status == GRAFT_OK)
+        status = read_input(in, &from);
+    free(from.text.buffer);
+    TRY(status);
+    if (data->rows == before)
+        return FAIL(in->context, DATA, "%s has no rows", in->path);
+    if (data->settings.given[SET_KEEP] && !data->is_view_file &&
+        (!data->kept.count || data->kept.count != (int64_t)data->rows * data->kept_names.count))
+        return FAIL(in->context, USAGE, "--keep: %s is %s, which has no such columns", in->path,
+                    in->kind);
+    report(in, data->rows - before);
+    return GRAFT_OK;
+}
+
+graft_status graft_data_read(graft_context *context, graft_data *data, const char *path,
+                             graft_role role)
+{
+    double began = clock_seconds();
+    TRY(read_path(&(reader){.context = context, .data = data, .role = role}, path));
+    add_time(context, GRAFT_TIME_READING, began);
+    return GRAFT_OK;
+}
+
+graft_status graft_data_split(graft_context *context, graft_data *data)
+{
+    if (data->is_split)
+        return GRAFT_OK;
+    TRY(join_label_files(context, data));
+    TRY(split_rows(context, data));
+    data->is_split = true;
+    return GRAFT_OK;
+}

@@ -1,0 +1,107 @@
+/* A document a line: plain, or with fastText's labels anywhere in it. Every line is a row. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/read/documents.h"
+
+#define EXPECTED_FORM "put a space after each label, as in '__label__sports the match was close'"
+
+static const char prefix[] = "__label__";
+
+typedef struct {
+    reader *in;
+    column_list kept;
+    int64_t labelled;
+    int64_t glued, first_glued; // lines whose label runs into a comma; the first of them
+} line_reader;
+
+/* Takes the label out of the line, which is the reader's own to change. */
+static graft_status take_label(line_reader *r, line rest, char label[LONGEST_LABEL + 2])
+{
+    const char *word;
+    size_t length, skip = strlen(prefix);
+    while (next_word(&rest, &word, &length)) {
+        if (strncmp(word, prefix, skip) != 0)
+            continue;
+        bool is_read = r->in->role != GRAFT_ROWS_UNLABELLED;
+        if (is_read && length == skip)
+            return FAIL(r->in->context, DATA, "%s has no name right after it: " EXPECTED_FORM,
+                        prefix);
+        if (is_read && *label &&
+            (strlen(label) != length - skip || memcmp(label, word + skip, length - skip) != 0))
+            return FAIL(r->in->context, DATA,
+                        "the labels '%.60s' and '%.*s', and graft takes one for a row: keep one",
+                        label, (int)LEAST(length - skip, 60), word + skip);
+        snprintf(label, LONGEST_LABEL + 2, "%.*s", (int)(length - skip), word + skip);
+        memset((char *)word, ' ', length);
+    }
+    r->labelled += *label != '\0';
+    if (strpbrk(label, ",;") && !r->glued++)
+        r->first_glued = rest.number;
+    return GRAFT_OK;
+}
+
+static graft_status read_line(line_reader *r, const line *at, bool has_labels)
+{
+    char label[LONGEST_LABEL + 2];
+    label[0] = '\0';
+    if (has_labels)
+        TRY(take_label(r, *at, label));
+    return documents_add(r->in, &r->kept, at->text, at->length, (row_names){.label = label});
+}
+
+/* Before any label counts as a class: see whether the first lines' all run into their texts. */
+static bool labels_are_glued(const text_file *file)
+{
+    enum { LINES_TO_SEE = 1000 };
+    int32_t labelled = 0, glued = 0;
+    for (line at = {0}; labelled < LINES_TO_SEE && next_line(file, &at);) {
+        const char *word;
+        size_t length;
+        if (next_word(&at, &word, &length) && !strncmp(word, prefix, strlen(prefix))) {
+            labelled++;
+            glued += memchr(word, ',', length) || memchr(word, ';', length);
+        }
+    }
+    return glued && glued >= 0.9 * labelled;
+}
+
+static graft_status read_all(line_reader *r, const input *from)
+{
+    reader *in = r->in;
+    bool has_labels = from->format == FORMAT_FASTTEXT;
+    if (has_labels && labels_are_glued(&from->text))
+        return locate(in,
+                      FAIL(in->context, DATA, "the labels run into their texts: " EXPECTED_FORM),
+                      "line", 1);
+    TRY(documents_begin(in, &r->kept));
+    int64_t lines = 0;
+    for (line at = {0}; next_line(&from->text, &at);)
+        lines++;
+    for (line at = {0}; next_line(&from->text, &at);) {
+        TRY(locate(in, read_line(r, &at, has_labels), "line", at.number));
+        TRY(progress(in->context, "reading", at.number, lines, NAN));
+    }
+    if (lines && !r->labelled && needs_labels(in))
+        return FAIL(in->context, DATA,
+                    "%s is read as %s, and has no labels: start each line with one, such as "
+                    "__label__sports; give them with --labels; pass it after --unlabeled; or, if "
+                    "it is a table, say --format csv or tsv",
+                    in->path, in->kind);
+    if (r->glued)
+        warning(in->context,
+                "%s: %" PRId64 " of its labels, the first on line %" PRId64 ", hold a comma or "
+                "semicolon: if it is no part of them, " EXPECTED_FORM,
+                in->path, r->glued, r->first_glued);
+    return GRAFT_OK;
+}
+
+graft_status read_lines(reader *in, const input *from)
+{
+    line_reader r = {.in = in};
+    graft_status status = read_all(&r, from);
+    free(r.kept.columns);
+    return status;
+}

@@ -1,0 +1,66 @@
+/* The readers, and what they share. */
+#ifndef GRAFT_READER_H
+#define GRAFT_READER_H
+
+#include "host/data/dataset.h"
+#include "host/read/text_file.h"
+
+typedef enum {
+    FORMAT_CSV,
+    FORMAT_TSV,
+    FORMAT_JSON_LINES,
+    FORMAT_TEXT,
+    FORMAT_FASTTEXT,
+    FORMAT_SVMLIGHT,
+    FORMAT_NPY, // the first that is not text
+    FORMAT_MATLAB,
+    FORMAT_ANNDATA,
+    FORMAT_MUDATA,
+    FORMAT_FOLDER,
+    FORMAT_UNKNOWN
+} format_id;
+
+/* A file whose format is known. Start from {0}, and free its text's buffer whatever happens. */
+typedef struct {
+    format_id format;
+    text_file text; // of a text format
+} input;
+
+/* format.c. Sets the reader's path and kind. `usual` is for text that shows no other format. */
+graft_status input_open(reader *in, const char *path, format_id usual, input *opened);
+
+graft_status read_folder(reader *in);
+graft_status read_table(reader *in, const input *from);
+graft_status read_lines(reader *in, const input *from);
+graft_status read_svmlight(reader *in, const text_file *file);
+graft_status read_npy(reader *in);
+graft_status read_matlab(reader *in);
+graft_status read_anndata(reader *in);
+
+/* read.c. Appends a path's rows, and reports on them. */
+graft_status read_path(reader *in, const char *path);
+
+/* label_files.c. Applies --labels and --test-labels. */
+graft_status join_label_files(graft_context *context, graft_data *data);
+
+/* ---- reader.c */
+
+/* The setting's value, or NULL; the input counts as having used it. */
+const char *use_setting(reader *in, setting_id id);
+
+/* Puts "PATH, line 3: " before the message of a failure. Returns `status`. */
+graft_status locate(reader *in, graft_status status, const char *unit, int64_t number);
+
+/* Whether the rows need labels that nothing else will give them. */
+bool needs_labels(const reader *in);
+
+/* For a file whose views are not the data's. */
+graft_status wrong_views(reader *in, const char *found);
+
+/* For the first input, if it is not a table. */
+graft_status refuse_table_flags(reader *in);
+
+/* Refuses a binary file that declares more values than so many bytes can hold. */
+graft_status check_declared(reader *in, double values, double bytes);
+
+#endif

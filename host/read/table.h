@@ -1,0 +1,48 @@
+/* A table as a grid of cells, without the spaces around them. */
+#ifndef GRAFT_TABLE_H
+#define GRAFT_TABLE_H
+
+#include "host/read/dialect.h"
+#include "host/read/reader.h"
+
+/* Start from {0}, and free it whatever happens. */
+typedef struct {
+    int32_t rows, columns; // a header is one of the rows; empty rows are left out
+    string_list cells;     // [rows, columns]
+    int64_t *lines;        // [rows] where each row starts in the file
+    int64_t lines_capacity;
+    bool has_header, has_decimal_commas, has_lists, is_transposed;
+} table;
+
+/* csv.c. With `keep_blanks`, a blank line of a table with one column is a row. */
+graft_status parse_csv(reader *in, const text_file *file, dialect form, bool keep_blanks,
+                       table *grid);
+
+/* json_lines.c. Each key is a column: "a.b" in an object a, "a.1" in a list a of numbers. */
+graft_status parse_json_lines(reader *in, const text_file *file, table *grid);
+
+/* ---- table.c */
+
+/* Ends the row that starts on that line. */
+graft_status table_end_row(graft_context *context, table *grid, int64_t line_number);
+graft_status table_add_cell(graft_context *context, table *grid, const char *text, size_t length);
+graft_status table_transpose(reader *in, table *grid);
+void table_free(table *grid);
+
+/* As `locate` does, for a row. */
+graft_status locate_row(reader *in, graft_status status, const table *grid, int32_t row);
+
+static inline int32_t cell_index(const table *grid, int32_t row, int32_t column)
+{
+    return row * grid->columns + column;
+}
+
+static inline const char *table_cell(const table *grid, int32_t row, int32_t column)
+{
+    return list_at(&grid->cells, cell_index(grid, row, column));
+}
+
+/* An empty cell, or NA and its like, is NaN; true is 1 and false 0. */
+bool table_number(const table *grid, int32_t row, int32_t column, double *number);
+
+#endif

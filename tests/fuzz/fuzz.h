@@ -1,0 +1,31 @@
+/* What the libFuzzer targets share. A broken promise aborts. */
+#ifndef GRAFT_FUZZ_H
+#define GRAFT_FUZZ_H
+
+#include <stdlib.h>
+
+#include "host/data/dataset.h"
+
+#define REQUIRE(condition)                                                                         \
+    ((condition) ? (void)0 : (fprintf(stderr, "%s is false\n", #condition), abort()))
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+/* Writes the bytes to a file of that name in the working folder. */
+void write_input(const char *name, const void *bytes, size_t size);
+
+/* The last byte of an input turns on the settings whose bits it has; a line feed turns on none. */
+typedef struct {
+    const char *name, *value;
+} option;
+enum { MOST_OPTIONS = 8 };
+graft_context *context_with(const option *options, const uint8_t *bytes, size_t size);
+
+/* Whatever was read is in range, finite and UTF-8. */
+void check_rows(const graft_data *data);
+
+/* Reads the bytes for training and, if a model can be laid out on them, again for that model, which
+ * must find the same rows. Returns how many, or 0 if they were refused. */
+int64_t fuzz_reader(const char *name, const option *options, const uint8_t *bytes, size_t size);
+
+#endif
