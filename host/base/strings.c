@@ -257,19 +257,20 @@ bool means_missing(const char *text)
            !strcasecmp(text, "NaN") || !strcasecmp(text, "null");
 }
 
-char *normalise(const char *text, bool fold_case, char *copy, size_t size)
+char *normalise(const char *text, folding fold, char *copy, size_t size)
 {
     size_t length = 0;
     unsigned char bits = 0;
     for (; text[length] && length + 1 < size; length++) {
         char c = text[length];
         bits |= c;
-        copy[length] = (char)(fold_case && c >= 'A' && c <= 'Z' ? c | 0x20 : c);
+        copy[length] = (char)(fold && c >= 'A' && c <= 'Z' ? c | 0x20 : c);
     }
     copy[length] = '\0';
     utf8proc_uint8_t *normal = NULL;
     utf8proc_option_t options = UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE |
-                                (fold_case ? UTF8PROC_CASEFOLD : 0);
+                                (fold ? UTF8PROC_CASEFOLD : 0) |
+                                (fold == FOLD_CASE_AND_WIDTH ? UTF8PROC_COMPAT : 0);
     if (bits >= 0x80 && utf8proc_map((const utf8proc_uint8_t *)text, 0, &normal, options) >= 0)
         snprintf(copy, size, "%s", (const char *)normal);
     free(normal);

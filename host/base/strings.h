@@ -61,8 +61,10 @@ char *spell_number(double number, int digits, char text[NUMBER_SIZE]);
 /* Copies the next item of a list, cut to fit, and moves past it. False at the end, or for NULL. */
 bool next_item(const char **list, const char *separators, char *item, size_t size);
 
+typedef enum { FOLD_NOTHING, FOLD_CASE, FOLD_CASE_AND_WIDTH } folding;
+
 /* Copies the text in Unicode's form NFC, cut to fit. Returns `copy`. */
-char *normalise(const char *text, bool fold_case, char *copy, size_t size);
+char *normalise(const char *text, folding fold, char *copy, size_t size);
 
 /* The bytes of the character at `text`; 0 if they are not UTF-8. */
 size_t character_length(const char *text, size_t available);

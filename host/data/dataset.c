@@ -139,7 +139,7 @@ graft_status dataset_end_row(reader *in, row_names names)
 {
     graft_data *data = in->data;
     row_facts facts = {.group = NO_GROUP, .read_as = in->role, .role = in->role};
-    char number[16];
+    char number[NUMBER_SIZE];
     if (data->rows == MOST_ROWS)
         return FAIL(in->context, DATA, "there are more than %d rows", MOST_ROWS);
     if (names.id && !is_utf8(names.id))
@@ -150,7 +150,7 @@ graft_status dataset_end_row(reader *in, row_names names)
     if (names.group && *names.group &&
         (facts.group = set_add(&data->groups, names.group, strlen(names.group))) < 0)
         return OUT_OF_MEMORY(in->context);
-    snprintf(number, sizeof number, "%d", data->rows + 1);
+    snprintf(number, sizeof number, "%lld", data->rows + 1LL + data->skipped_lines);
     if (!RESERVE(data->facts, data->facts_capacity, data->rows + 1) ||
         !list_add_string(&data->ids, names.id ? names.id : number))
         return OUT_OF_MEMORY(in->context);

@@ -23,7 +23,8 @@ struct graft_data {
     bool has_ids;        // other than row numbers
     bool was_transposed; // when the model was trained
     int32_t rows;
-    raw_view *views; // once the layout is settled
+    int64_t skipped_lines; // blank ones among labelled lines, which row numbers count
+    raw_view *views;       // once the layout is settled
     row_facts *facts;
     int64_t facts_capacity;
     string_list ids, labels; // labels as first spelled

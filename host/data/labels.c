@@ -15,7 +15,7 @@ static const char *key_of(const char *label, label_key *key)
     size_t sign = label[0] == '-' || label[0] == '+',
            whole = sign + strspn(label + sign, "0123456789");
     if (whole == sign || (label[whole] && label[whole] != '.'))
-        return normalise(label, false, key->text, sizeof key->text);
+        return normalise(label, FOLD_NOTHING, key->text, sizeof key->text);
     if (strpbrk(label, "eE") && parse_number(label, &number) && number == floor(number))
         return spell_number(number, 15, key->text);
     const char *rest = label + whole;
@@ -82,4 +82,43 @@ int32_t label_find(const graft_data *data, const char *label)
     label_key key;
     key_of(label, &key);
     return set_find(&data->label_keys, key.text, strlen(key.text));
+}
+
+/* Returns the key's length. */
+static size_t outline_of(const char *label, label_key *key)
+{
+    size_t length = 0;
+    for (const char *c = normalise(label, FOLD_CASE_AND_WIDTH, key->text, sizeof key->text); *c;
+         c++)
+        if ((unsigned char)*c > ' ' && (*c != '.' || c[1]))
+            key->text[length++] = *c;
+    return length;
+}
+
+graft_status warn_of_lookalikes(graft_context *context, const string_list *classes)
+{
+    enum { MOST_WARNINGS = 10 };
+    string_set outlines = {0};
+    int32_t *first = calloc(classes->count, sizeof *first), warned = 0; // with each outline
+    bool fits = first;
+    for (int32_t c = 0; fits && c < classes->count && warned < MOST_WARNINGS; c++) {
+        label_key key, other;
+        const char *name = list_at(classes, c);
+        int32_t before = outlines.list.count,
+                found = set_add(&outlines, key.text, outline_of(name, &key));
+        fits = found >= 0;
+        if (found == before)
+            first[found] = c;
+        if (found == before || !fits)
+            continue;
+        const char *earlier = list_at(classes, first[found]);
+        bool by_case = !strcmp(normalise(name, FOLD_CASE, key.text, sizeof key.text),
+                               normalise(earlier, FOLD_CASE, other.text, sizeof other.text));
+        warning(context, "the labels '%s' and '%s' differ only by %s, and are two classes", earlier,
+                name, by_case ? "case" : "spaces, a full stop or the form of their letters");
+        warned++;
+    }
+    free(first);
+    set_free(&outlines);
+    return fits ? GRAFT_OK : OUT_OF_MEMORY(context);
 }

@@ -13,4 +13,7 @@ graft_status label_add(reader *in, const char *label, int32_t *number);
 /* NO_LABEL if no row has it. */
 int32_t label_find(const graft_data *data, const char *label);
 
+/* Warns of classes whose names differ only by case, width, spaces or a final full stop. */
+graft_status warn_of_lookalikes(graft_context *context, const string_list *classes);
+
 #endif

@@ -15,7 +15,7 @@ static graft_status find_row_names(const header *head, column_plan *plan)
     if (head->names.count == 1)
         return FAIL(in->context, DATA,
                     "%s has only the column %s, and no labels: separate columns with commas, "
-                    "semicolons or (in a .tsv file, only) tabs; give --labels; or pass it after "
+                    "semicolons or tabs; give --labels; or pass it after "
                     "--unlabeled",
                     in->path, head->summary);
     return FAIL(in->context, DATA,

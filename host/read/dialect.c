@@ -26,7 +26,7 @@ static bool add_known(string_set *known, const char *names, const char *separato
     bool added = true;
     while (added && next_item(&names, separators, name, sizeof name))
         if (name[strspn(name, "0123456789-")]) {
-            normalise(name, true, key, sizeof key);
+            normalise(name, FOLD_CASE, key, sizeof key);
             added = set_add(known, key, strlen(key)) >= 0;
         }
     return added;
@@ -63,7 +63,7 @@ static void count_cell(const string_set *known, const char *text, size_t length,
         return;
     memcpy(name, text, length);
     name[length] = '\0';
-    normalise(name, true, key, sizeof key);
+    normalise(name, FOLD_CASE, key, sizeof key);
     of->known += set_find(known, key, strlen(key)) >= 0;
 }
 
@@ -186,7 +186,7 @@ graft_status find_dialect(reader *in, const text_file *file, bool has_header,
     found->known_names = head->known;
     found->cr_ends_rows =
         end[0] == '\r' && end[1] != '\n' && (has_header || file->line_end == '\r');
-    if (!separator)
+    if (!separator || (!head->tabs && head->known > 1))
         found->separator =
             !head->tabs && count_numbers(file, head, " \r\n") > 1 ? ' ' : commonest_separator(head);
     found->lacks_corner = has_header && found->separator == '\t' && head->tabs &&

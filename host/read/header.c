@@ -16,7 +16,7 @@ static bool is_lower(char c)
 int32_t header_find(const header *head, const char *name)
 {
     char key[LONGEST_NAME];
-    normalise(name, true, key, sizeof key);
+    normalise(name, FOLD_CASE, key, sizeof key);
     return set_find(&head->keys, key, strlen(key));
 }
 
@@ -28,14 +28,14 @@ graft_status header_add(header *head, const char *given)
     if (!is_utf8(given))
         return not_utf8(head->in, "the header");
     if (strlen(given) > LONGEST_NAME - 16 ||
-        strlen(normalise(given, true, key, sizeof key)) > LONGEST_NAME - 16)
+        strlen(normalise(given, FOLD_CASE, key, sizeof key)) > LONGEST_NAME - 16)
         return FAIL(context, DATA,
                     "'%.40s…' is too long for a column's name: if this is a row, pass --no-header",
                     given);
     snprintf(name, sizeof name, "%s", given);
     while (header_find(head, name) != NO_COLUMN)
         snprintf(name, sizeof name, "%s (%d)", given, ++head->copies[first] + 1);
-    normalise(name, true, key, sizeof key);
+    normalise(name, FOLD_CASE, key, sizeof key);
     if (!RESERVE(head->copies, head->copies_capacity, count + 1) ||
         !list_add_string(&head->names, name) || set_add(&head->keys, key, strlen(key)) < 0)
         return OUT_OF_MEMORY(context);

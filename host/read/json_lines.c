@@ -118,7 +118,7 @@ static graft_status end_value(flattening *f, const char *name)
     char key[LONGEST_NAME];
     if (strstr(name, stand_in))
         return not_utf8(f->in, "a key");
-    normalise(name, true, key, sizeof key);
+    normalise(name, FOLD_CASE, key, sizeof key);
     int32_t column = set_add(&f->keys, key, strlen(key)), count = f->values.count;
     if (column == MOST_COLUMNS)
         return FAIL(f->in->context, DATA, "there are more than %d keys and places in lists",

@@ -1,4 +1,4 @@
-/* A document a line: plain, or with fastText's labels anywhere in it. Every line is a row. */
+/* A document a line: plain, or with fastText's labels anywhere in it. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -46,6 +46,12 @@ static graft_status take_label(line_reader *r, line rest, char label[LONGEST_LAB
 static graft_status read_line(line_reader *r, const line *at, bool has_labels)
 {
     char label[LONGEST_LABEL + 2];
+    line rest = *at;
+    trim(&rest.text, &rest.length);
+    if (!rest.length && needs_labels(r->in) && !r->in->data->for_model) {
+        r->in->data->skipped_lines++;
+        return GRAFT_OK;
+    }
     label[0] = '\0';
     if (has_labels)
         TRY(take_label(r, *at, label));

@@ -101,7 +101,7 @@ static bool has_samples_in_columns(reader *in, const table *grid, dialect form)
 static void warn_of_first_row(reader *in, const table *grid, dialect form)
 {
     int32_t fractions = 0;
-    for (int32_t column = 0; grid->rows && column < grid->columns; column++) {
+    for (int32_t column = 0; column < grid->columns; column++) {
         double number;
         fractions += table_number(grid, 0, column, &number) && number > floor(number);
     }
@@ -116,6 +116,20 @@ static void warn_of_first_row(reader *in, const table *grid, dialect form)
             in->path);
 }
 
+static void warn_of_total(reader *in, const table *grid)
+{
+    const char *names = "total,totals,total:,grand total,sum,mean,average",
+               *cell = table_cell(grid, grid->rows - 1, 0);
+    for (int32_t row = 0; row < grid->rows - 1; row++)
+        if (!strcmp(cell, table_cell(grid, row, 0)))
+            return;
+    for (char name[16]; grid->columns > 1 && next_item(&names, ",", name, sizeof name);)
+        if (!strcasecmp(cell, name))
+            warning(in->context,
+                    "%s: its last line, '%s', is read as a row: if it is none, remove it", in->path,
+                    cell);
+}
+
 static graft_status parse_delimited(reader *in, const input *from, table *grid)
 {
     dialect form;
@@ -126,8 +140,10 @@ static graft_status parse_delimited(reader *in, const input *from, table *grid)
     TRY(parse_csv(in, &from->text, form, false, grid));
     if (has_samples_in_columns(in, grid, form))
         return table_transpose(in, grid);
-    if (grid->rows)
+    if (grid->rows) {
         warn_of_first_row(in, grid, form);
+        warn_of_total(in, grid);
+    }
     return GRAFT_OK;
 }
 

@@ -62,11 +62,13 @@ graft_status locate_row(reader *in, graft_status status, const table *grid, int3
 bool table_number(const table *grid, int32_t row, int32_t column, double *number)
 {
     const char *cell = table_cell(grid, row, column);
-    char with_point[64];
-    if (grid->has_decimal_commas && strchr(cell, ',') &&
-        snprintf(with_point, sizeof with_point, "%s", cell) < (int)sizeof with_point) {
-        *strchr(with_point, ',') = '.';
-        return parse_number(with_point, number);
+    char plain[64];
+    size_t minus = strncmp(cell, "−", strlen("−")) ? 0 : strlen("−");
+    if ((minus || (grid->has_decimal_commas && strchr(cell, ','))) &&
+        snprintf(plain, sizeof plain, "%s%s", minus ? "-" : "", cell + minus) < (int)sizeof plain) {
+        if (grid->has_decimal_commas && strchr(plain, ','))
+            *strchr(plain, ',') = '.';
+        return parse_number(plain, number);
     }
     if (parse_number(cell, number))
         return true;

@@ -21,25 +21,6 @@ static int by_spelling(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static graft_status warn_of_lookalikes(graft_context *context, const string_list *classes)
-{
-    string_set folded = {0};
-    graft_status status = GRAFT_OK;
-    for (int32_t c = 0; c < classes->count; c++) {
-        char key[LONGEST_LABEL + 1];
-        int32_t before = folded.list.count;
-        normalise(list_at(classes, c), true, key, sizeof key);
-        if (set_add(&folded, key, strlen(key)) < 0)
-            status = OUT_OF_MEMORY(context);
-        else if (folded.list.count == before)
-            warning(context,
-                    "the label '%s' differs from another only by case, and is a class of its own",
-                    list_at(classes, c));
-    }
-    set_free(&folded);
-    return status;
-}
-
 static graft_status find_classes(graft_context *context, arena *memory, const graft_data *data,
                                  graft_model *model)
 {

@@ -101,6 +101,12 @@ def test_every_document_gets_one_prediction(graft, model, name, content):
     assert "3 of the 7 rows have no word" in result.stderr
 
 
+def test_blank_lines_do_not_train_and_keep_their_numbers(graft):
+    Path("rows.txt").write_text(FASTTEXT.replace("\n", "\n \n"))
+    graft.run("train", "rows.txt -o new.h5 --save-split split.csv", samples.EVOLVE)
+    assert [int(r["id"]) for r in read_table(Path("split.csv").read_text())] == [*range(1, 120, 2)]
+
+
 def test_plain_text_is_unlabelled_rows(graft):
     Path("rows.txt").write_text(FASTTEXT + "a line without a label\n")
     Path("more.txt").write_text(TEXTS)

@@ -79,7 +79,7 @@ NUMERIC_HEADER = ["id", "a", "b", "c", "d", "e", "class"]
 def test_decimal_commas_are_numbers(graft, separator):
     write_table("points.csv", NUMERIC_HEADER, numeric_rows())
     Path("commas.csv").write_text(
-        Path("points.csv").read_text().translate({44: separator, 46: ","})
+        Path("points.csv").read_text().translate({44: separator, 45: "−", 46: ","})
     )
     points = graft.train("points.csv", samples.COTRAIN)
     assert weights(graft.train("commas.csv", samples.COTRAIN)) == weights(points)
@@ -197,17 +197,29 @@ def test_a_label_column_is_no_feature_at_prediction(graft):
 
 
 def test_spellings_of_one_label_are_one_class_and_cases_are_two(graft):
-    labels = ["1", "1.0", "+1", "1.00e+00", "01", "é", "e\u0301", "É"]
+    labels = ["1", "1.0", "+1", "1.00e+00", "01", "é", "e\u0301", "É", "É."]
     write_table("rows.csv", HEADER, [(label, "a b") for label in labels])
-    assert strings(graft.train("rows.csv", samples.EVOLVE)["classes"]) == ["01", "1", "É", "é"]
+    assert strings(graft.train("rows.csv", samples.EVOLVE)["classes"]) == [
+        "01",
+        "1",
+        "É",
+        "É.",
+        "é",
+    ]
     errors = graft.run("train", "rows.csv -o model.h5", samples.EVOLVE).stderr
-    assert errors.count("differs from another only by case") == 1
+    assert "'É' and 'é' differ only by case" in errors
+    assert "'É' and 'É.' differ only by spaces, a full stop" in errors
 
 
 def test_a_row_with_a_usual_name_is_not_taken_for_the_header(graft):
     rows = [("en", "one two"), ("id", "satu dua"), ("en", "two")]
     write_table("rows.csv", ["language", "body"], rows)
     assert graft.json("train", "rows.csv --label 1 --text 2 -o m.h5", samples.EVOLVE)["rows"] == 3
+
+
+def test_a_row_of_totals_gets_a_warning(graft):
+    write_table("rows.csv", NUMERIC_HEADER, [*numeric_rows(), ["Total", 1, 2, 3, 4, 5, ""]])
+    assert "last line, 'Total'" in graft.run("train", "rows.csv -o m.h5", samples.COTRAIN).stderr
 
 
 def test_a_doubtful_first_line_gets_a_warning(graft):
