@@ -19,6 +19,7 @@ extern "C" {
 
 typedef struct graft_context graft_context;
 typedef struct graft_data graft_data;
+typedef struct graft_rows graft_rows;
 typedef struct graft_model graft_model;
 typedef struct graft_scores graft_scores;
 typedef struct graft_output graft_output;
@@ -141,6 +142,40 @@ graft_status graft_data_classes(graft_context *context, const graft_data *data,
 const char *graft_data_kept_name(const graft_data *data, int column);
 const char *graft_data_kept(const graft_data *data, int64_t row, int column);
 
+/* ---- Rows from memory: add each view, name the rows, and append them to data
+ *
+ * Everything is copied. Arrays have an item for each row, and NULL among strings is an empty one.
+ * After a failure, only free the rows. */
+
+graft_status graft_rows_new(graft_context *context, int64_t count, graft_rows **rows);
+void graft_rows_free(graft_rows *rows);
+
+/* `column`, and `names[width]`, may be NULL. With them, a model finds its columns in a table. */
+graft_status graft_rows_add_text(graft_context *context, graft_rows *rows, const char *view,
+                                 const char *column, const char *const *texts);
+
+/* numbers[rows][width], in which NaN is an empty cell. */
+graft_status graft_rows_add_dense(graft_context *context, graft_rows *rows, const char *view,
+                                  int width, const char *const *names, const float *numbers);
+
+/* CSR, with starts[rows + 1]. A row's columns may be in any order, and repeats are summed. */
+graft_status graft_rows_add_sparse(graft_context *context, graft_rows *rows, const char *view,
+                                   int width, const char *const *names, const int64_t *starts,
+                                   const int32_t *columns, const float *numbers);
+
+/* Says which rows lack a view that was added: those whose item is not 0. */
+graft_status graft_rows_mark_absent(graft_context *context, graft_rows *rows, const char *view,
+                                    const uint8_t *absent);
+
+/* Each array may be NULL. */
+graft_status graft_rows_name(graft_context *context, graft_rows *rows, const char *const *ids,
+                             const char *const *labels, const char *const *groups);
+
+/* Views are matched to the data's by name, or if no name is shared, in order; their columns by name
+ * if both have names. */
+graft_status graft_data_append(graft_context *context, graft_data *data, graft_rows *rows,
+                               graft_role role);
+
 /* ---- Training */
 
 /* Checks what can be checked without the data: the settings, the device, the output and any
@@ -163,6 +198,15 @@ void graft_model_free(graft_model *model);
 const char *graft_model_method(const graft_model *model);
 int graft_model_classes(const graft_model *model);
 const char *graft_model_class(const graft_model *model, int index);
+
+/* The index-th view's name, or NULL past the last; its count of numbers, or 0 for text; and the
+ * name of one of its columns, or NULL past the last or if they have none. */
+const char *graft_model_view(const graft_model *model, int index);
+int graft_model_view_width(const graft_model *model, int view);
+const char *graft_model_column(const graft_model *model, int view, int index);
+
+/* The value that it was trained with, a line for each repeat; NULL if it has none. */
+const char *graft_model_setting(const graft_model *model, const char *name);
 
 /* The accuracy that cross-validation found during training, beside a plain linear classifier's.
  * Returns how many labels it scored: 0, with NaN for all three, if the model has no estimate. */

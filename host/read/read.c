@@ -27,7 +27,7 @@ static graft_status read_input(reader *in, const input *from)
     }
 }
 
-static void report(const reader *in, int32_t rows)
+void report_reading(const reader *in, int32_t rows)
 {
     const char *encoding = in->data->settings.given[SET_ENCODING];
     if (!in->data->for_model)
@@ -64,7 +64,7 @@ graft_status read_path(reader *in, const char *path)
         (!data->kept.count || data->kept.count != (int64_t)data->rows * data->kept_names.count))
         return FAIL(in->context, USAGE, "--keep: %s is %s, which has no such columns", in->path,
                     in->kind);
-    report(in, data->rows - before);
+    report_reading(in, data->rows - before);
     return GRAFT_OK;
 }
 

@@ -61,6 +61,28 @@ const char *graft_model_class(const graft_model *model, int index)
     return list_at(&model->classes, index);
 }
 
+const char *graft_model_view(const graft_model *model, int index)
+{
+    return index >= 0 && index < model->layout.view_count ? model->layout.views[index].name : NULL;
+}
+
+int graft_model_view_width(const graft_model *model, int view)
+{
+    return model->layout.views[view].width;
+}
+
+const char *graft_model_column(const graft_model *model, int view, int index)
+{
+    const string_list *columns = &model->layout.views[view].columns;
+    return index >= 0 && index < columns->count ? list_at(columns, index) : NULL;
+}
+
+const char *graft_model_setting(const graft_model *model, const char *name)
+{
+    int id = setting_named(name);
+    return id < 0 ? NULL : model->settings.given[id];
+}
+
 int64_t graft_model_estimate(const graft_model *model, double *accuracy, double *standard_error,
                              double *baseline)
 {

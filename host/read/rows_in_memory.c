@@ -1,0 +1,148 @@
+/* graft_rows: views that the calling program holds, gathered as blocks. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/data/tokeniser.h"
+#include "host/read/blocks.h"
+
+struct graft_rows {
+    block_set set;
+    int64_t invalid_documents;
+};
+
+static reader reader_of(graft_context *context, graft_data *data)
+{
+    return (reader){.context = context, .data = data, .path = "the input", .kind = "memory"};
+}
+
+graft_status graft_rows_new(graft_context *context, int64_t count, graft_rows **rows)
+{
+    *rows = NULL;
+    if (count < 1 || count > MOST_ROWS)
+        return FAIL(context, DATA, "there must be 1 to %d rows, not %lld", MOST_ROWS,
+                    (long long)count);
+    *rows = calloc(1, sizeof **rows);
+    if (!*rows)
+        return OUT_OF_MEMORY(context);
+    (*rows)->set.rows = (int32_t)count;
+    return GRAFT_OK;
+}
+
+void graft_rows_free(graft_rows *rows)
+{
+    if (rows)
+        blocks_free(&rows->set);
+    free(rows);
+}
+
+static bool add_strings(string_list *list, const char *const *strings, int32_t count)
+{
+    bool added = true;
+    for (int32_t i = 0; strings && added && i < count; i++)
+        added = list_add_string(list, strings[i] ? strings[i] : "");
+    return added;
+}
+
+static graft_status add_view(graft_context *context, graft_rows *rows, const char *view, int width,
+                             bool is_text, const char *const *names, raw_view **values)
+{
+    reader in = reader_of(context, NULL);
+    block_set *set = &rows->set;
+    TRY(blocks_add(&in, set, view, is_text, width));
+    *values = &set->blocks[set->shapes.view_count - 1].values;
+    return add_strings(&set->shapes.views[set->shapes.view_count - 1].columns, names,
+                       is_text ? 1 : width)
+               ? GRAFT_OK
+               : OUT_OF_MEMORY(context);
+}
+
+graft_status graft_rows_add_text(graft_context *context, graft_rows *rows, const char *view,
+                                 const char *column, const char *const *texts)
+{
+    graft_data counted = {0};
+    reader in = reader_of(context, &counted);
+    raw_view *values;
+    TRY(add_view(context, rows, view, 0, true, column ? &column : NULL, &values));
+    for (; counted.rows < rows->set.rows; counted.rows++) {
+        const char *text = texts[counted.rows] ? texts[counted.rows] : "";
+        TRY(tokenise(&in, values, text, strlen(text)));
+        if (!view_end_row(values, counted.rows))
+            return OUT_OF_MEMORY(context);
+        TRY(progress(context, "reading", counted.rows + 1, rows->set.rows, NAN));
+    }
+    rows->invalid_documents += in.invalid_documents;
+    return GRAFT_OK;
+}
+
+graft_status graft_rows_add_dense(graft_context *context, graft_rows *rows, const char *view,
+                                  int width, const char *const *names, const float *numbers)
+{
+    raw_view *values;
+    TRY(add_view(context, rows, view, width, false, names, &values));
+    bool added = true;
+    for (int32_t row = 0; added && row < rows->set.rows; row++) {
+        for (int32_t j = 0; added && j < width; j++)
+            added = view_add_number(values, j, *numbers++);
+        added = added && view_end_row(values, row);
+    }
+    return added ? GRAFT_OK : OUT_OF_MEMORY(context);
+}
+
+graft_status graft_rows_add_sparse(graft_context *context, graft_rows *rows, const char *view,
+                                   int width, const char *const *names, const int64_t *starts,
+                                   const int32_t *columns, const float *numbers)
+{
+    raw_view *values;
+    TRY(add_view(context, rows, view, width, false, names, &values));
+    bool added = true;
+    for (int32_t row = 0; added && row < rows->set.rows; row++) {
+        for (int64_t e = starts[row]; added && e < starts[row + 1]; e++) {
+            if (columns[e] < 0 || columns[e] >= width)
+                return FAIL(context, DATA, "row %d of %s has the column %d, and its width is %d",
+                            row + 1, view, columns[e], width);
+            added = view_add_number(values, columns[e], numbers[e]);
+        }
+        added = added && view_end_row(values, row);
+    }
+    return added ? GRAFT_OK : OUT_OF_MEMORY(context);
+}
+
+graft_status graft_rows_mark_absent(graft_context *context, graft_rows *rows, const char *view,
+                                    const uint8_t *absent)
+{
+    int32_t b = layout_find(&rows->set.shapes, view);
+    if (b < 0)
+        return FAIL(context, USAGE, "there is no view '%s' yet", view);
+    rows->set.blocks[b].values.marked_rows = 0;
+    for (int32_t row = 0; row < rows->set.rows; row++)
+        if (absent[row] && !view_mark_absent(&rows->set.blocks[b].values, row))
+            return OUT_OF_MEMORY(context);
+    return GRAFT_OK;
+}
+
+graft_status graft_rows_name(graft_context *context, graft_rows *rows, const char *const *ids,
+                             const char *const *labels, const char *const *groups)
+{
+    block_set *set = &rows->set;
+    set->ids.count = set->labels.count = set->groups.count = 0;
+    return add_strings(&set->ids, ids, set->rows) && add_strings(&set->labels, labels, set->rows) &&
+                   add_strings(&set->groups, groups, set->rows)
+               ? GRAFT_OK
+               : OUT_OF_MEMORY(context);
+}
+
+graft_status graft_data_append(graft_context *context, graft_data *data, graft_rows *rows,
+                               graft_role role)
+{
+    reader in = reader_of(context, data);
+    in.role = role;
+    in.invalid_documents = rows->invalid_documents;
+    if (data->is_split || !rows->set.shapes.view_count || data->settings.given[SET_KEEP])
+        return FAIL(context, USAGE,
+                    "appending rows needs a view, and data that is not split and keeps no columns");
+    TRY(blocks_settle(&in, &rows->set));
+    TRY(blocks_append(&in, &rows->set));
+    report_reading(&in, rows->set.rows);
+    return GRAFT_OK;
+}
