@@ -22,6 +22,7 @@ typedef struct graft_data graft_data;
 typedef struct graft_rows graft_rows;
 typedef struct graft_model graft_model;
 typedef struct graft_scores graft_scores;
+typedef struct graft_explainer graft_explainer;
 typedef struct graft_output graft_output;
 
 typedef enum {
@@ -102,11 +103,12 @@ const char *graft_setting_default(const char *name, const char *preset, const ch
 typedef enum {
     GRAFT_ROWS_TRAINING = 0,   /* some or all of them labelled */
     GRAFT_ROWS_UNLABELLED = 1, /* labels are not read: for pre-training, predicting and embedding */
-    GRAFT_ROWS_TEST = 2        /* scored, and never trained on */
+    GRAFT_ROWS_TEST = 2,       /* scored, and never trained on */
+    GRAFT_ROWS_ANY = 3 /* to read: training rows, or for a model test rows, that may lack labels */
 } graft_role;
 
 /* An empty set of rows: for training if `model` is NULL, else with that model's columns and views.
- */
+ * With "from", it loads that model and copies its settings into the context. */
 graft_status graft_data_new(graft_context *context, const graft_model *model, graft_data **data);
 void graft_data_free(graft_data *data);
 
@@ -141,6 +143,12 @@ graft_status graft_data_classes(graft_context *context, const graft_data *data,
 /* The columns that "keep" names: the name of one, or NULL past the last; and a row's cell in it. */
 const char *graft_data_kept_name(const graft_data *data, int column);
 const char *graft_data_kept(const graft_data *data, int64_t row, int column);
+
+/* Call before the first read, for graft_data_text. */
+void graft_data_keep_texts(graft_data *data);
+
+/* Writes the row's texts, or if it has none its first numbers, cut to fit. Returns `text`. */
+char *graft_data_text(const graft_data *data, int64_t row, char *text, int size);
 
 /* ---- Rows from memory: add each view, name the rows, and append them to data
  *
@@ -205,6 +213,21 @@ const char *graft_model_view(const graft_model *model, int index);
 int graft_model_view_width(const graft_model *model, int view);
 const char *graft_model_column(const graft_model *model, int view, int index);
 
+/* How many words or numbers of the view it reads, and the name of their scaling. */
+int graft_model_view_inputs(const graft_model *model, int view);
+const char *graft_model_view_scaling(const graft_model *model, int view);
+
+/* The training rows of a class, or for -1 the unlabelled ones; -1 if the file does not say. */
+int64_t graft_model_rows(const graft_model *model, int class_index);
+
+/* The name of the index-th finished phase of training, or NULL past the last. Gives its losses, by
+ * epoch or round, and its score, which may be NaN. */
+const char *graft_model_phase(const graft_model *model, int index, const float **losses, int *count,
+                              double *score);
+
+/* For a checkpoint, the steps that it has taken since the last of those; 0 for a model. */
+int graft_model_unfinished_steps(const graft_model *model);
+
 /* The value that it was trained with, a line for each repeat; NULL if it has none. */
 const char *graft_model_setting(const graft_model *model, const char *name);
 
@@ -228,6 +251,65 @@ graft_status graft_embed(graft_context *context, const graft_model *model, const
 /* Writes an HDF5 file with the datasets "id" and "embedding". */
 graft_status graft_embedding_save(graft_context *context, const graft_data *data,
                                   const float *embedding, int width, const char *path);
+
+/* ---- What a model learned, and why it answers as it does */
+
+/* Made by the library. Later releases may append fields. */
+typedef struct {
+    int view;
+    const char *feature; /* a word, or a column's name */
+    double weight;       /* above 0: about what it adds to the log odds */
+    int sign;            /* of a dense feature: 1 where it is above its mean, -1 below; else 0 */
+} graft_reason;
+
+#define GRAFT_MOST_REASONS 100
+
+/* `data` may be NULL. It and the model must outlast the explainer. */
+graft_status graft_explainer_new(graft_context *context, const graft_model *model,
+                                 const graft_data *data, graft_explainer **explainer);
+void graft_explainer_free(graft_explainer *explainer);
+
+/* These find at most `most` reasons, and return how many. The first finds what speaks for a class
+ * in a row, given the row's probabilities[classes]; the second what does in general; the third a
+ * concept's strongest words. */
+int graft_explain(graft_explainer *explainer, int64_t row, int class_index,
+                  const float *probabilities, int most);
+int graft_explain_class(graft_explainer *explainer, int class_index, int most);
+int graft_explain_concept(graft_explainer *explainer, int concept_index, int most);
+
+/* Until the next of those calls: the index-th heaviest, or NULL past the last; and, for a row, the
+ * sum over all of a view's features, of either sign. */
+const graft_reason *graft_explainer_reason(const graft_explainer *explainer, int index);
+double graft_explainer_view_weight(const graft_explainer *explainer, int view);
+
+/* evolve's nodes; cotrain has none. Each has a score, higher the more consistently it tells the
+ * classes apart, and NaN if the file has none; and a class that it speaks for most. */
+int graft_model_concepts(const graft_model *model);
+double graft_model_concept_score(const graft_model *model, int concept_index);
+int graft_model_concept_class(const graft_model *model, int concept_index);
+
+/* Valid during the call. Later releases may append fields. */
+typedef struct {
+    int view;
+    double share; /* of the views' weights in a sample of rows; without data, in the classes */
+    double accuracy_alone, accuracy_without; /* NaN without labels, or another view */
+} graft_view_worth;
+
+/* `data` may be NULL. */
+graft_status graft_weigh_views(graft_context *context, const graft_model *model,
+                               const graft_data *data,
+                               void (*visit)(const graft_view_worth *found, void *user),
+                               void *user);
+
+/* Fills rows[count] with a sample, and places[count][2] so that rows with like codes lie close.
+ * Time and memory grow with the square of `count`. */
+graft_status graft_map(graft_context *context, const graft_model *model, const graft_data *data,
+                       int count, int64_t *rows, float *places);
+
+/* Fills rows[*count] with the unlabelled rows most worth labelling, the most doubtful first, and
+ * lowers *count if there are fewer. */
+graft_status graft_suggest(graft_context *context, const graft_model *model, const graft_data *data,
+                           int *count, int64_t *rows);
 
 /* ---- Evaluation */
 

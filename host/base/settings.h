@@ -14,6 +14,7 @@ typedef enum {
     SET_BATCH,
     SET_SELF_TRAIN,
     SET_CLASS_BALANCE,
+    SET_FROM,
     SET_RESUME,
     SET_FORCE,
     SET_CHECKPOINT_EVERY,

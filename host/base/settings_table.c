@@ -64,6 +64,10 @@ const setting_row setting_table[SETTING_COUNT] = {
         TRAINING("class-balance", "auto|equal", "auto estimates how common each class is; equal "
                                                 "says that all are equally common"),
         .type = VALUE_CHOICE, OURS("auto")},
+    [SET_FROM] = {
+        TRAINING("from", "FILE", "Keep this model's columns, vocabulary and encoders, and learn "
+                                 "the labels anew, in a fraction of the time"),
+        TEXT},
 
     [SET_RESUME] = {
         CHECKPOINTS("resume", NULL, "Continue from MODEL.partial if it is there"), SWITCH},

@@ -40,6 +40,17 @@ bool list_add_all(string_list *list, const string_list *more)
     return true;
 }
 
+bool list_extend(string_list *list, const char *text, size_t length)
+{
+    int64_t *end = &list->ends[list->count - 1];
+    if (!RESERVE(list->bytes, list->bytes_capacity, *end + (int64_t)length))
+        return false;
+    memcpy(list->bytes + *end - 1, text, length);
+    *end += (int64_t)length;
+    list->bytes[*end - 1] = '\0';
+    return true;
+}
+
 const char *list_at(const string_list *list, int32_t index)
 {
     return list->bytes + start_of(list, index);
@@ -249,6 +260,13 @@ bool is_utf8(const char *text)
         if ((length = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &codepoint)) < 0)
             return false;
     return true;
+}
+
+void mend_utf8(char *text)
+{
+    for (size_t i = 0, length = strlen(text), size; i < length; i += GREATEST(size, 1))
+        if (!(size = character_length(text + i, length - i)))
+            text[i] = '?';
 }
 
 bool means_missing(const char *text)

@@ -18,6 +18,9 @@ bool list_add(string_list *list, const char *text, size_t length);
 bool list_add_string(string_list *list, const char *text);
 bool list_add_all(string_list *list, const string_list *more);
 
+/* Appends to the last string. */
+bool list_extend(string_list *list, const char *text, size_t length);
+
 /* Valid until the list grows. */
 const char *list_at(const string_list *list, int32_t index);
 size_t list_length_at(const string_list *list, int32_t index);
@@ -69,6 +72,9 @@ char *normalise(const char *text, folding fold, char *copy, size_t size);
 /* The bytes of the character at `text`; 0 if they are not UTF-8. */
 size_t character_length(const char *text, size_t available);
 bool is_utf8(const char *text);
+
+/* Makes each byte that is not UTF-8 a '?'. */
+void mend_utf8(char *text);
 
 /* Whether it is NA, or another usual way to write that a value is absent. */
 bool means_missing(const char *text);

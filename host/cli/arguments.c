@@ -1,5 +1,6 @@
 /* The command line. getopt will not do: it accepts abbreviations, and no flag of its takes a list.
  */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,14 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_SAVE_SPLIT] = {"save-split", "FILE",
                          "Write id,role for each row: labeled, unlabeled or test"},
     [FLAG_TOP] = {"top", "K", "Give the K most probable labels"},
+    [FLAG_EXPLAIN] = {"explain", NULL,
+                      "Add the words, or views and features, that decided each row"},
+    [FLAG_MIN_PROBABILITY] = {"min-probability", "P",
+                              "Leave the label empty where its probability is below P"},
+    [FLAG_HOW_MANY] = {"count", "N",
+                       "How many: rows to suggest (50), or concepts to inspect (10); -n for short"},
+    [FLAG_WORDS] = {"words", "N",
+                    "Words or features for each class and concept, up to 100 (default: 10)"},
     [FLAG_LAYER] = {"layer", "joint|VIEW", "The joint code (the default), or one view's"},
     [FLAG_PROBES] = {"probes", NULL,
                      "Also test each view's input and code, and the joint code, with logistic "
@@ -100,8 +109,9 @@ static graft_status parse_flag(parser *p, const char *argument)
     char name[64] = "";
     if (argument[1] == '-')
         snprintf(name, sizeof name, "%.*s", length - 2, argument + 2);
-    else if (!strcmp(argument, "-o"))
-        snprintf(name, sizeof name, "%s", flags[FLAG_OUTPUT].name);
+    else if (!strcmp(argument, "-o") || !strcmp(argument, "-n"))
+        snprintf(name, sizeof name, "%s",
+                 flags[argument[1] == 'o' ? FLAG_OUTPUT : FLAG_HOW_MANY].name);
     p->list = &call->operands;
 
     for (flag_id id = 0; id < FLAG_COUNT; id++)
@@ -158,15 +168,28 @@ graft_status parse_arguments(invocation *call, int count, char **arguments)
         else
             TRY(parse_flag(&p, argument));
     }
-    if (call->views.count && call->operands.count >= of->fewest_operands)
+    int models = of != &train_command; // before DATA
+    if (call->views.count && call->operands.count > models)
         return refuse(call, GRAFT_ERROR_USAGE,
                       "--view takes the place of DATA, so %s is one too many: repeat --view for "
                       "each file",
-                      call->operands.paths[of->fewest_operands - 1]);
-    if (call->operands.count + (call->views.count > 0) < of->fewest_operands ||
+                      call->operands.paths[models]);
+    bool has_other_data = call->views.count || (models && call->unlabeled.count);
+    if (call->operands.count < (has_other_data ? models : of->fewest_operands) ||
         (!of->fewest_operands && !of->operand_at && call->operands.count))
         return refuse(call, GRAFT_ERROR_USAGE, "usage: graft %s %s; `graft %s --help` has examples",
                       of->name, of->usage, of->name);
     join_inputs(call);
+    return GRAFT_OK;
+}
+
+graft_status whole_number(invocation *call, flag_id id, long usual, long *number)
+{
+    char *end = NULL;
+    *number = call->values[id] ? strtol(call->values[id], &end, 10) : usual;
+    if (*number < 1 || (end && *end))
+        return refuse(call, GRAFT_ERROR_USAGE, "--%s must be a whole number from 1, not '%s'",
+                      flags[id].name, call->values[id]);
+    *number = *number < INT_MAX ? *number : INT_MAX;
     return GRAFT_OK;
 }

@@ -24,6 +24,10 @@ typedef enum {
     FLAG_SAVE_SPLIT,
     FLAG_TOP,
     FLAG_KEEP_LABELS,
+    FLAG_EXPLAIN,
+    FLAG_MIN_PROBABILITY,
+    FLAG_HOW_MANY,
+    FLAG_WORDS,
     FLAG_LAYER,
     FLAG_PROBES,
     FLAG_FIT,
@@ -57,8 +61,8 @@ typedef struct {
     graft_status (*run)(invocation *call);
 } command;
 
-extern const command train_command, predict_command, eval_command, embed_command, bench_command,
-    devices_command;
+extern const command train_command, predict_command, eval_command, embed_command, inspect_command,
+    report_command, suggest_command, bench_command, devices_command;
 
 /* One run of a command. main frees whatever a command leaves here. */
 struct invocation {
@@ -69,6 +73,7 @@ struct invocation {
     path_list inputs;     // their files, and those of settings
     bool has_label_files; // --labels
     bool keeps_columns;   // --keep
+    bool keeps_texts;
     bool wants_help;
     char message[1024]; // of a failure outside the library
 
@@ -76,6 +81,8 @@ struct invocation {
     graft_data *data;
     graft_scores *scores;
     graft_output *output;
+    graft_explainer *explainer;
+    json_t *portrait;
     float *results;
     int *classes; // [rows] of the given labels
 };
@@ -85,6 +92,9 @@ graft_status refuse(invocation *call, graft_status status, const char *format, .
 
 /* arguments.c: the arguments after the command's name. */
 graft_status parse_arguments(invocation *call, int count, char **arguments);
+
+/* The flag's value, from 1, or else `usual`. */
+graft_status whole_number(invocation *call, flag_id id, long usual, long *number);
 
 /* help.c. The list ends with a NULL name, or is NULL. */
 const flag *flag_named(const flag *list, const char *name);
@@ -99,6 +109,7 @@ double seconds_now(void);
 
 /* inputs.c */
 bool takes_model_settings(const graft_setting *setting);
+bool takes_scoring_settings(const graft_setting *setting);
 graft_status check_output(invocation *call, const char *path);
 
 /* With --view, a list of NAME=FILE is views too. */
@@ -107,9 +118,12 @@ graft_status read_paths(invocation *call, path_list list, graft_role role);
 /* Reads the operands after the first `skip`, or else the files of --view. */
 graft_status read_data(invocation *call, int skip, graft_role role);
 
-/* Checks the output, then loads the first operand as the model and reads the others for it. */
+/* Checks the output, then loads the first operand as the model and reads any others for it. */
 graft_status load_model_and_data(invocation *call, graft_role role);
 graft_status allocate_results(invocation *call, int width);
+
+/* Joins any files of labels, and fills call->classes. */
+graft_status find_given_classes(invocation *call);
 
 /* results.c. A path that is NULL, "-" or such as /dev/stdout is the standard output. */
 bool is_standard_output(const char *path);
@@ -126,10 +140,12 @@ graft_status close_results(invocation *call);
 void write_cell(FILE *to, const char *text);
 
 /* A kept column's name; it gains "input_" if the output has such a column of its own. */
-const char *kept_name(const graft_data *data, int column, char *name, size_t size);
+const char *kept_name(const invocation *call, int column, char *name, size_t size);
 
 /* Ends a CSV line with a row's kept cells, or for the row -1 with their names. */
-void end_csv_line(FILE *to, const graft_data *data, int64_t row);
+void end_csv_line(FILE *to, const invocation *call, int64_t row);
+
+int likeliest(const float *probabilities, int classes);
 
 /* Prints the object on stdout, and frees it. */
 graft_status print_json(invocation *call, json_t *object);
@@ -138,8 +154,15 @@ graft_status print_json(invocation *call, json_t *object);
 json_t *json_appended(json_t *list, json_t *item);
 json_t *scores_as_json(const graft_scores *scores);
 
+/* NULL if there is none. */
+json_t *estimate_as_json(const graft_model *model);
+
 /* scores_text.c: one line; and the classes, the confusions and the calibration. */
 void print_scores(const graft_scores *scores, const char *prefix);
 void print_score_tables(const graft_scores *scores);
+void print_estimate(const graft_model *model);
+
+/* Prints users' text on one line, between two strings of ours. */
+void print_plainly(const char *before, const char *text, const char *after);
 
 #endif

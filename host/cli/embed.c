@@ -7,12 +7,12 @@ static void write_csv(const invocation *call, FILE *to, int width)
     fputs("id", to);
     for (int j = 1; j <= width; j++)
         fprintf(to, ",e%d", j);
-    end_csv_line(to, call->data, -1);
+    end_csv_line(to, call, -1);
     for (int64_t row = 0; row < graft_data_rows(call->data); row++) {
         write_cell(to, graft_data_id(call->data, row));
         for (int j = 0; j < width; j++)
             fprintf(to, ",%.9g", call->results[row * width + j]);
-        end_csv_line(to, call->data, row);
+        end_csv_line(to, call, row);
     }
 }
 

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "host/cli/cli.h"
 
 static const char *const layer_names[] = {
@@ -69,11 +67,6 @@ static graft_status run(invocation *call)
     return call->values[FLAG_JSON] ? report_as_json(call) : report_as_text(call);
 }
 
-static bool takes(const graft_setting *setting)
-{
-    return takes_model_settings(setting) && strcmp(setting->name, "keep") != 0;
-}
-
 const command eval_command = {
     .name = "eval",
     .usage = "MODEL DATA... [--probes [--fit DATA...]]",
@@ -82,7 +75,7 @@ const command eval_command = {
                 "  graft eval model.h5 news-test/ --json\n"
                 "  graft eval model.h5 test.mat --probes --fit train.mat\n",
     .flags = 1 << FLAG_VIEW | 1 << FLAG_PROBES | 1 << FLAG_FIT | 1 << FLAG_JSON | 1 << FLAG_QUIET,
-    .takes = takes,
+    .takes = takes_scoring_settings,
     .fewest_operands = 2,
     .run = run,
 };

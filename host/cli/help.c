@@ -60,7 +60,7 @@ static void print_setting(const graft_setting *setting)
 void print_help(const command *of)
 {
     printf("Usage: graft %s %s\n\n%s.\n", of->name, of->usage, of->summary);
-    if (of->fewest_operands)
+    if (strstr(of->usage, "DATA"))
         puts("DATA is a folder; a file of CSV, TSV, JSON Lines, plain text, fastText or svmlight, "
              "gzipped or not;\n- for such text on the standard input; or a .npy, .mat, .h5ad or "
              ".h5mu file.");

@@ -9,6 +9,11 @@ bool takes_model_settings(const graft_setting *setting)
     return !setting->training_only;
 }
 
+bool takes_scoring_settings(const graft_setting *setting)
+{
+    return takes_model_settings(setting) && strcmp(setting->name, "keep") != 0;
+}
+
 graft_status check_output(invocation *call, const char *path)
 {
     if (is_standard_output(path))
@@ -59,7 +64,12 @@ graft_status load_model_and_data(invocation *call, graft_role role)
 {
     TRY(check_output(call, call->values[FLAG_OUTPUT]));
     TRY(graft_model_load(call->context, call->operands.paths[0], &call->model));
+    if (call->operands.count + call->views.count + call->unlabeled.count == 1)
+        return call->has_label_files ? refuse(call, GRAFT_ERROR_USAGE, "--labels needs DATA")
+                                     : GRAFT_OK;
     TRY(graft_data_new(call->context, call->model, &call->data));
+    if (call->keeps_texts)
+        graft_data_keep_texts(call->data);
     return read_data(call, 1, role);
 }
 
@@ -69,4 +79,12 @@ graft_status allocate_results(invocation *call, int width)
     return call->results
                ? GRAFT_OK
                : refuse(call, GRAFT_ERROR_MEMORY, "out of memory: give fewer rows at a time");
+}
+
+graft_status find_given_classes(invocation *call)
+{
+    TRY(graft_data_split(call->context, call->data));
+    call->classes = calloc(graft_data_rows(call->data), sizeof *call->classes);
+    return call->classes ? graft_data_classes(call->context, call->data, call->model, call->classes)
+                         : refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
 }

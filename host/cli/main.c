@@ -8,8 +8,8 @@
 enum { EXIT_USAGE = 2, EXIT_SIGNAL = 128 };
 
 static const command *const commands[] = {
-    &train_command, &predict_command, &eval_command, &embed_command,
-    &bench_command, &devices_command, NULL};
+    &train_command,  &predict_command, &eval_command,  &embed_command,   &inspect_command,
+    &report_command, &suggest_command, &bench_command, &devices_command, NULL};
 
 graft_status refuse(invocation *call, graft_status status, const char *format, ...)
 {
@@ -55,6 +55,8 @@ static int run_command(const command *chosen, int count, char **arguments)
                 call.message[0] ? call.message : graft_message(call.context));
     free(call.results);
     free(call.classes);
+    json_decref(call.portrait);
+    graft_explainer_free(call.explainer);
     graft_output_free(call.output);
     graft_scores_free(call.scores);
     graft_data_free(call.data);

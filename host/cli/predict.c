@@ -1,75 +1,130 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/cli/cli.h"
+#include "host/cli/portrait.h"
+
+enum { REASONS = 5 };
 
 typedef struct {
-    const char *label;
+    invocation *call;
+    long top;
+    double least; // probability of a label
+} asking;
+
+typedef struct {
+    const char *label; // NULL if it is too doubtful
     float probability;
 } answer;
 
-/* The row's given label first if it is kept, then the most probable. Uses the probabilities up. */
-static answer take_answer(invocation *call, int64_t row, long rank)
+static float *probabilities_of(const invocation *call, int64_t row)
 {
-    int classes = graft_model_classes(call->model), best = 0;
-    float *probabilities = call->results + row * classes;
-    for (int c = 1; c < classes; c++)
-        best = probabilities[c] > probabilities[best] ? c : best;
-    if (rank == 1 && call->classes && graft_data_label(call->data, row))
-        best = call->classes[row];
+    return call->results + row * graft_model_classes(call->model);
+}
+
+static bool keeps_label(const invocation *call, int64_t row)
+{
+    return call->classes && graft_data_label(call->data, row);
+}
+
+/* −1 for a kept label that is no class. */
+static int first_class(const invocation *call, int64_t row)
+{
+    return keeps_label(call, row)
+               ? call->classes[row]
+               : likeliest(probabilities_of(call, row), graft_model_classes(call->model));
+}
+
+/* Call before the row's answers are taken. NULL without memory. */
+static json_t *explain(const invocation *call, int64_t row)
+{
+    int chosen = first_class(call, row);
+    if (chosen < 0)
+        return json_pack("{s:[], s:[]}", "views", "features");
+    graft_explain(call->explainer, row, chosen, probabilities_of(call, row), REASONS);
+    return explanation_as_json(call->model, call->explainer);
+}
+
+/* The row's given label first if it is kept, then the most probable. Uses the probabilities up. */
+static answer take_answer(const asking *asked, int64_t row, long rank)
+{
+    const invocation *call = asked->call;
+    float *probabilities = probabilities_of(call, row);
+    int best = rank == 1 ? first_class(call, row)
+                         : likeliest(probabilities, graft_model_classes(call->model));
     if (best < 0)
         return (answer){graft_data_label(call->data, row), 0};
     answer taken = {graft_model_class(call->model, best), probabilities[best]};
+    if (rank == 1 && taken.probability < (float)asked->least && !keeps_label(call, row))
+        taken.label = NULL;
     probabilities[best] = -1;
     return taken;
 }
 
-static void write_csv(invocation *call, FILE *to, long top)
+static graft_status write_csv(const asking *asked, FILE *to)
 {
+    invocation *call = asked->call;
     fputs("id,label,probability", to);
-    for (long rank = 2; rank <= top; rank++)
+    for (long rank = 2; rank <= asked->top; rank++)
         fprintf(to, ",label_%ld,probability_%ld", rank, rank);
-    end_csv_line(to, call->data, -1);
+    fputs(call->explainer ? ",explanation" : "", to);
+    end_csv_line(to, call, -1);
     for (int64_t row = 0; row < graft_data_rows(call->data); row++) {
+        json_t *explanation = call->explainer ? explain(call, row) : NULL;
+        char text[4000];
+        if (call->explainer && !explanation)
+            return refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
         write_cell(to, graft_data_id(call->data, row));
-        for (long rank = 1; rank <= top; rank++) {
-            answer next = take_answer(call, row, rank);
+        for (long rank = 1; rank <= asked->top; rank++) {
+            answer next = take_answer(asked, row, rank);
             fputc(',', to);
-            write_cell(to, next.label);
+            write_cell(to, next.label ? next.label : "");
             fprintf(to, ",%.6g", next.probability);
         }
-        end_csv_line(to, call->data, row);
+        if (explanation) {
+            fputc(',', to);
+            write_cell(to, spell_explanation(call->model, explanation, text, sizeof text));
+        }
+        json_decref(explanation);
+        end_csv_line(to, call, row);
     }
+    return GRAFT_OK;
 }
 
 /* With the keys of the CSV's header. NULL without memory. */
-static json_t *row_as_json(invocation *call, int64_t row, long top)
+static json_t *row_as_json(const asking *asked, int64_t row)
 {
+    const invocation *call = asked->call;
+    json_t *explanation = call->explainer ? explain(call, row) : NULL;
     json_t *object = json_pack("{s:s}", "id", graft_data_id(call->data, row));
     char key[2048];
     int failed = 0;
-    for (long rank = 1; rank <= top; rank++) {
-        answer next = take_answer(call, row, rank);
+    for (long rank = 1; rank <= asked->top; rank++) {
+        answer next = take_answer(asked, row, rank);
         snprintf(key, sizeof key, rank > 1 ? "label_%ld" : "label", rank);
-        failed |= json_object_set_new(object, key, json_string(next.label));
+        failed |=
+            json_object_set_new(object, key, next.label ? json_string(next.label) : json_null());
         snprintf(key, sizeof key, rank > 1 ? "probability_%ld" : "probability", rank);
         failed |= json_object_set_new(object, key, json_real(next.probability));
     }
+    if (call->explainer)
+        failed |= json_object_set_new(object, "explanation", explanation);
     for (int column = 0; graft_data_kept_name(call->data, column); column++)
-        failed |= json_object_set_new(object, kept_name(call->data, column, key, sizeof key),
+        failed |= json_object_set_new(object, kept_name(call, column, key, sizeof key),
                                       json_string(graft_data_kept(call->data, row, column)));
     if (failed)
         json_decref(object);
     return failed ? NULL : object;
 }
 
-static graft_status write_json(invocation *call, FILE *to, long top, bool as_one_object)
+static graft_status write_json(const asking *asked, FILE *to)
 {
+    invocation *call = asked->call;
+    bool as_one_object = call->values[FLAG_JSON];
     long long rows = graft_data_rows(call->data);
     if (as_one_object)
         fprintf(to, "{\"rows\": %lld, \"predictions\": [\n", rows);
     for (int64_t row = 0; row < rows; row++) {
-        json_t *object = row_as_json(call, row, top);
+        json_t *object = row_as_json(asked, row);
         if (!object)
             return refuse(call, GRAFT_ERROR_DATA,
                           "cannot write row %lld: there is no memory, or no finite probability",
@@ -89,21 +144,20 @@ static graft_status read_rows(invocation *call)
                             "predict reads --labels only to keep them: add --keep-labels")
                    : load_model_and_data(call, GRAFT_ROWS_UNLABELLED);
     TRY(load_model_and_data(call, GRAFT_ROWS_TEST));
-    TRY(graft_data_split(call->context, call->data));
-    call->classes = calloc(graft_data_rows(call->data), sizeof *call->classes);
-    return call->classes ? graft_data_classes(call->context, call->data, call->model, call->classes)
-                         : refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
+    return find_given_classes(call);
 }
 
 static graft_status run(invocation *call)
 {
     const char *path = call->values[FLAG_OUTPUT];
     output_format format = AS_JSON_LINES;
+    const char *least = call->values[FLAG_MIN_PROBABILITY];
     char *end = NULL;
-    long top = call->values[FLAG_TOP] ? strtol(call->values[FLAG_TOP], &end, 10) : 1;
-    if (top < 1 || (end && *end))
-        return refuse(call, GRAFT_ERROR_USAGE, "--top must be a whole number from 1, not '%s'",
-                      call->values[FLAG_TOP]);
+    asking asked = {.call = call, .least = least ? strtod(least, &end) : 0};
+    if (least && (end == least || *end || !(asked.least >= 0 && asked.least <= 1)))
+        return refuse(call, GRAFT_ERROR_USAGE, "--min-probability must be from 0 to 1, not '%s'",
+                      least);
+    TRY(whole_number(call, FLAG_TOP, 1, &asked.top));
     if (call->values[FLAG_JSON] && (path || call->values[FLAG_OUTPUT_FORMAT]))
         return refuse(call, GRAFT_ERROR_USAGE,
                       "--json prints one object: for a file, leave it out and pass -o FILE.jsonl");
@@ -111,29 +165,30 @@ static graft_status run(invocation *call)
         TRY(choose_output_format(call, path, 1 << AS_CSV | 1 << AS_JSON_LINES, &format));
     TRY(read_rows(call));
     int classes = graft_model_classes(call->model);
-    top = top < classes ? top : classes;
+    asked.top = asked.top < classes ? asked.top : classes;
     TRY(allocate_results(call, classes));
     TRY(graft_predict(call->context, call->model, call->data, call->results));
+    if (call->values[FLAG_EXPLAIN])
+        TRY(graft_explainer_new(call->context, call->model, call->data, &call->explainer));
 
     FILE *to;
     TRY(open_results(call, path, &to));
-    if (format == AS_CSV)
-        write_csv(call, to, top);
-    else
-        TRY(write_json(call, to, top, call->values[FLAG_JSON]));
+    TRY((format == AS_CSV ? write_csv : write_json)(&asked, to));
     return close_results(call);
 }
 
 const command predict_command = {
     .name = "predict",
-    .usage = "MODEL DATA... [-o FILE] [--top K] [--keep COLS] [--keep-labels]",
+    .usage = "MODEL DATA... [-o FILE] [--top K] [--explain] [--keep COLS] [--keep-labels]",
     .summary = "Write each row's id, label and probability as CSV or JSON Lines",
     .examples = "  graft predict model.h5 new.csv\n"
                 "  graft predict model.h5 inbox/ --top 3 -o labels.jsonl\n"
                 "  graft predict model.h5 tickets.csv --keep text --keep-labels -o filled.csv\n"
+                "  graft predict model.h5 new.csv --explain --min-probability 0.8\n"
                 "  echo 'I was charged twice' | graft predict model.h5 -\n",
     .flags = 1 << FLAG_OUTPUT | 1 << FLAG_OUTPUT_FORMAT | 1 << FLAG_VIEW | 1 << FLAG_TOP |
-             1 << FLAG_KEEP_LABELS | 1 << FLAG_JSON | 1 << FLAG_QUIET,
+             1 << FLAG_KEEP_LABELS | 1 << FLAG_EXPLAIN | 1 << FLAG_MIN_PROBABILITY |
+             1 << FLAG_JSON | 1 << FLAG_QUIET,
     .takes = takes_model_settings,
     .fewest_operands = 2,
     .run = run,

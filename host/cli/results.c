@@ -83,29 +83,39 @@ void write_cell(FILE *to, const char *text)
     fputs(quote, to);
 }
 
-const char *kept_name(const graft_data *data, int column, char *name, size_t size)
+const char *kept_name(const invocation *call, int column, char *name, size_t size)
 {
-    const char *given = graft_data_kept_name(data, column);
+    const char *given = graft_data_kept_name(call->data, column);
     size_t stem = strcspn(given, "_0123456789");
     const char *number = given + stem + (given[stem] == '_');
-    bool is_ours =
-        !strcasecmp(given, "id") || (!number[strspn(number, "0123456789")] &&
-                                     ((stem == 5 && !strncasecmp(given, "label", stem)) ||
-                                      (stem == 11 && !strncasecmp(given, "probability", stem)) ||
-                                      (stem == 1 && *given == 'e' && *number)));
+    bool is_ours = !strcasecmp(given, "id") || (call->keeps_texts && !strcasecmp(given, "text")) ||
+                   (call->values[FLAG_EXPLAIN] && !strcasecmp(given, "explanation")) ||
+                   (!number[strspn(number, "0123456789")] &&
+                    ((stem == 5 && !strncasecmp(given, "label", stem)) ||
+                     (stem == 11 && !strncasecmp(given, "probability", stem)) ||
+                     (stem == 1 && *given == 'e' && *number)));
     snprintf(name, size, "%s%s", is_ours ? "input_" : "", given);
     return name;
 }
 
-void end_csv_line(FILE *to, const graft_data *data, int64_t row)
+void end_csv_line(FILE *to, const invocation *call, int64_t row)
 {
+    const graft_data *data = call->data;
     char name[2048];
     for (int column = 0; graft_data_kept_name(data, column); column++) {
         fputc(',', to);
-        write_cell(to, row < 0 ? kept_name(data, column, name, sizeof name)
+        write_cell(to, row < 0 ? kept_name(call, column, name, sizeof name)
                                : graft_data_kept(data, row, column));
     }
     fputc('\n', to);
+}
+
+int likeliest(const float *probabilities, int classes)
+{
+    int best = 0;
+    for (int c = 1; c < classes; c++)
+        best = probabilities[c] > probabilities[best] ? c : best;
+    return best;
 }
 
 graft_status print_json(invocation *call, json_t *object)

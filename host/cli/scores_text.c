@@ -12,11 +12,17 @@ void print_scores(const graft_scores *scores, const char *prefix)
            100 * graft_scores_calibration_error(scores), graft_scores_rows(scores));
 }
 
+void print_plainly(const char *before, const char *text, const char *after)
+{
+    fputs(before, stdout);
+    for (; *text; text++)
+        putchar((unsigned char)*text < ' ' ? ' ' : *text);
+    fputs(after, stdout);
+}
+
 static void print_label(const graft_scores *scores, int index, const char *ending)
 {
-    for (const char *at = graft_scores_class(scores, index)->label; *at; at++)
-        putchar((unsigned char)*at < ' ' ? ' ' : *at);
-    fputs(ending, stdout);
+    print_plainly("", graft_scores_class(scores, index)->label, ending);
 }
 
 /* Of the classes that occur or are predicted: all in their order, or else those of lowest F1. */
@@ -125,4 +131,14 @@ void print_score_tables(const graft_scores *scores)
     else
         print_confusions(scores);
     print_calibration(scores);
+}
+
+void print_estimate(const graft_model *model)
+{
+    double accuracy, error, baseline;
+    long long rows = graft_model_estimate(model, &accuracy, &error, &baseline);
+    if (rows)
+        printf("estimated accuracy %.1f%% ± %.1f, and %.1f%% for a plain linear classifier, "
+               "cross-validated on %lld labels\n",
+               100 * accuracy, 100 * error, 100 * baseline, rows);
 }

@@ -49,26 +49,6 @@ static json_t *profile_of(const graft_context *context)
     return profile;
 }
 
-/* NULL if there is none. */
-static json_t *estimate_as_json(const graft_model *model)
-{
-    double accuracy, error, baseline;
-    json_int_t rows = graft_model_estimate(model, &accuracy, &error, &baseline);
-    return rows ? json_pack("{s:I, s:f, s:f, s:f}", "rows", rows, "accuracy", accuracy,
-                            "standard_error", error, "baseline", baseline)
-                : NULL;
-}
-
-static void print_estimate(const graft_model *model)
-{
-    double accuracy, error, baseline;
-    long long rows = graft_model_estimate(model, &accuracy, &error, &baseline);
-    if (rows)
-        printf("estimated accuracy %.1f%% ± %.1f, and %.1f%% for a plain linear classifier, "
-               "cross-validated on %lld labels\n",
-               100 * accuracy, 100 * error, 100 * baseline, rows);
-}
-
 static graft_status report(invocation *call, double seconds)
 {
     json_int_t labelled = graft_data_count(call->data, GRAFT_ROWS_TRAINING);
@@ -120,6 +100,7 @@ const command train_command = {
         "  graft train mail.csv --text subject,body --label team --unlabeled archive.csv -o "
         "model.h5\n"
         "  graft train news-train/ --labels-per-class 10 --test news-test/ -o model.h5 --resume\n"
+        "  graft train tickets.csv --labels more.csv --from model.h5 -o model2.h5\n"
         "  graft train leaves.csv --features shape=2-65 --features margin=66-129 -o model.h5\n"
         "  graft train --view rna=rna.csv --view image=image.npy --labels labels.csv -o model.h5\n"
         "  graft train cells.h5mu --label cell_type --matrix rna:counts -o model.h5\n"

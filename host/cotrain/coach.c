@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/cotrain/regularised.h"
+#include "host/run/update.h"
 
 static const float usual_sharpness = 1.5F; // the smoothed labels make the logits too flat
 static const float enough_labels = 100;
@@ -11,7 +12,7 @@ static const float enough_labels = 100;
 graft_status coach_plan(const problem *task, arena *memory, coach *planned)
 {
     *planned = (coach){.members = setting_integer(&task->model->settings, SET_MEMBERS),
-                       .found.sharpness = usual_sharpness};
+                       .found = starting_findings(task->model, usual_sharpness)};
     TRY(classroom_plan(task, memory, &planned->room));
     planned->labels = ON_HOST(memory, int32_t, (int64_t)planned->members * planned->room.count);
     planned->was_right = ON_HOST(memory, int32_t, planned->room.labelled);
@@ -108,6 +109,13 @@ static graft_status review_members(coach *c, arena *memory, blocks weights, bool
         return OUT_OF_MEMORY(room->task->context);
     TRY(find_logits(room, weights, r.logits));
     average_members(c, &r);
+    if (is_update(&room->task->model->settings)) { // no label is unseen
+        guesser_read(&r.guesses, r.mean, c->found.sharpness);
+        estimate_shares(&r.guesses, room->task->label_shares, c->shares);
+        c->flags.has_shares = true;
+        guess_for_members(c, &r, true);
+        return GRAFT_OK;
+    }
     measure(c, &r);
     coach_give_labels(c, next_is_last);
     if (uses_guesses(c))
@@ -145,7 +153,7 @@ void coach_export(const coach *c, graft_model *model)
     }
     if (model->priors)
         memcpy(model->priors, c->shares, room->classes * sizeof(float));
-    model->estimate = c->flags.has_estimate ? c->found.estimate : (estimate){0};
+    export_findings(&c->found, c->flags.has_estimate, model);
 }
 
 void coach_list_state(coach *c, state_list *state)

@@ -7,6 +7,7 @@
 #include "host/cotrain/nursery.h"
 #include "host/cotrain/regularised.h"
 #include "host/cotrain/stage.h"
+#include "host/run/update.h"
 
 enum { USUAL_CYCLES = 2 };
 
@@ -65,12 +66,18 @@ static graft_status open_run(const problem *task, arena *memory, void **opened)
                                            setting_text(&(settings){0}, SET_AE_RATE)))
         warning(task->context,
                 "--ae-rate has no effect without auto-encoder steps: set --ae-rounds");
+    if (is_update(chosen) && !has_supervised_stage(chosen))
+        return FAIL(task->context, USAGE, "--from with --sup-rounds 0 would train nothing");
+    run->view_stages *= !is_update(chosen);
     run->cycle_stages = run->view_stages + has_supervised_stage(chosen);
     run->network.first = ON_DEVICE(memory, float, run->network.members * run->network.size);
     if (!run->is_paper) {
         TRY(coach_plan(task, memory, &run->coach));
-        run->concepts = nursery_plan(&run->coach.room, memory);
+        if (!is_update(chosen))
+            run->concepts = nursery_plan(&run->coach.room, memory);
     }
+    if (is_update(chosen)) // on the labels, and then on guesses too
+        run->cycles = 1 + (run->coach.room.rounds && !(run->coach.found.distrusts > 0));
     if (!run->cycles) // concepts come with the first guesses
         run->cycles = USUAL_CYCLES + (run->coach.room.rounds && !run->concepts.count &&
                                       has_supervised_stage(chosen));
@@ -113,7 +120,8 @@ static graft_status plan_phase(void *opened, phase *now)
     run->cycle = number / run->cycle_stages + 1;
     run->kind = view == SUPERVISED && !run->is_paper ? REGULARISED_STAGE : PAPER_STAGE;
     find_shared_parts(run, view);
-    snprintf(now->name, sizeof now->name, "cycle %d, %s%s", run->cycle,
+    snprintf(now->name, sizeof now->name, "%s %d, %s%s",
+             is_update(run->settings) ? "update" : "cycle", run->cycle,
              view == SUPERVISED ? "supervised" : "auto-encoder of ",
              view == SUPERVISED ? "" : run->task->model->layout.views[view].name);
     if (run->kind == PAPER_STAGE) {
@@ -129,10 +137,14 @@ static graft_status plan_phase(void *opened, phase *now)
 static graft_status start_phase(void *opened, phase *now)
 {
     cotraining *run = opened;
-    if (now->number == 0)
-        network_randomise(run->task->on, run->task->model, run->network.first);
+    device *on = run->task->on;
+    if (now->number == 0 && is_update(run->settings))
+        on->ops.upload(on, run->network.first, run->task->model->weights,
+                       run->network.members * run->network.size * sizeof(float));
+    else if (now->number == 0)
+        network_randomise(on, run->task->model, run->network.first);
     if (now->number == 0 && !run->is_paper)
-        coach_give_labels(&run->coach, run->cycles == 1);
+        coach_give_labels(&run->coach, run->cycles == 1 || is_update(run->settings));
     if (run->kind == CONCEPTS)
         return denoiser_randomise(&run->concepts.work, now);
     for (const shared_part *part = run->parts; part < run->parts + LENGTH(run->parts); part++)

@@ -163,7 +163,7 @@ static graft_status predict_labels(breeder *b, coach *c, bool next_is_last)
 {
     tutor teacher;
     lesson *lessons, all;
-    findings found = usual_findings();
+    findings found = usual_findings(c->room.task->model);
     TRY(tutor_plan(&b->memory, b->room, &b->nodes, &teacher));
     TRY(teach_folds(&teacher, &found, c->shares, &lessons));
     if (next_is_last)

@@ -1,11 +1,13 @@
 #include "host/cotrain/regularised.h"
 
 #include "host/run/devices.h"
+#include "host/run/update.h"
 
 enum { BATCH_ROWS = 128, PREDICTED_ROWS = 512 };
 enum { USUAL_EPOCHS = 30, FEWEST_EPOCHS = 2, FEWEST_STEPS = 120, ENOUGH_STEPS = 600 };
 enum { ENOUGH_UPDATES = 1000000000 }; // steps × weights, which bounds the time of wide views
-enum { GUESSES_FOR_EACH_LABEL = 4 };  // at most, as labelled rows are repeated
+enum { UPDATE_SPEEDUP = 4 };
+enum { GUESSES_FOR_EACH_LABEL = 4 }; // at most, as labelled rows are repeated
 static const float rmsprop_per_rate = 0.004F, epsilon = 1e-4F;
 
 static schedule plan_order(const classroom *room, bool with_guesses, phase *now)
@@ -54,14 +56,16 @@ void regularised_plan(const classroom *room, const int32_t *labels, bool with_gu
     int32_t steps = setting_integer(chosen, SET_SUP_ROUNDS),
             copies = copies_in_training(task->model);
     now->steps_per_point = 1;
-    now->learner = (trainer){
-        .members = setting_integer(chosen, SET_MEMBERS),
-        .steps = steps ? steps : usual_steps(now->rows.batches, supervised_size(task->model)),
-        .most_rows = rows * copies,
-        .size = supervised_size(task->model),
-        .rate = rmsprop_per_rate * (float)setting_real(chosen, SET_SUP_RATE),
-        .rmsprop_epsilon = epsilon,
-        .patience = setting_integer(chosen, SET_PATIENCE)};
+    now->learner =
+        (trainer){.members = setting_integer(chosen, SET_MEMBERS),
+                  .steps = steps ? steps
+                                 : usual_steps(now->rows.batches, supervised_size(task->model)) /
+                                       (is_update(chosen) ? UPDATE_SPEEDUP : 1),
+                  .most_rows = rows * copies,
+                  .size = supervised_size(task->model),
+                  .rate = rmsprop_per_rate * (float)setting_real(chosen, SET_SUP_RATE),
+                  .rmsprop_epsilon = epsilon,
+                  .patience = setting_integer(chosen, SET_PATIENCE)};
     trainer_plan(memory, &now->learner);
     int64_t row_labels = (int64_t)now->learner.members * copies;
     *run = (regularised){

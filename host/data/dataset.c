@@ -21,6 +21,8 @@ void graft_data_free(graft_data *data)
     list_free(&data->labels);
     list_free(&data->kept_names);
     list_free(&data->kept);
+    list_free(&data->texts);
+    graft_model_free(data->earlier);
     set_free(&data->label_keys);
     set_free(&data->groups);
     free(data);
@@ -83,6 +85,16 @@ static graft_status leave_views_out(graft_context *context, graft_data *data)
     return FAIL(context, USAGE, "--without leaves no view: keep one");
 }
 
+reader reader_for(graft_context *context, graft_data *data, graft_role role)
+{
+    bool is_any = role == GRAFT_ROWS_ANY;
+    graft_role with_labels = data->for_model ? GRAFT_ROWS_TEST : GRAFT_ROWS_TRAINING;
+    return (reader){.context = context,
+                    .data = data,
+                    .role = is_any ? with_labels : role,
+                    .may_lack_labels = is_any};
+}
+
 graft_status dataset_settle(reader *in)
 {
     graft_data *data = in->data;
@@ -138,7 +150,8 @@ static void count_gaps(reader *in, int32_t row)
 graft_status dataset_end_row(reader *in, row_names names)
 {
     graft_data *data = in->data;
-    row_facts facts = {.group = NO_GROUP, .read_as = in->role, .role = in->role};
+    row_facts facts = {
+        .group = NO_GROUP, .read_as = in->role, .role = in->role, .opens_input = !in->rows++};
     char number[NUMBER_SIZE];
     if (data->rows == MOST_ROWS)
         return FAIL(in->context, DATA, "there are more than %d rows", MOST_ROWS);
@@ -152,7 +165,9 @@ graft_status dataset_end_row(reader *in, row_names names)
         return OUT_OF_MEMORY(in->context);
     snprintf(number, sizeof number, "%lld", data->rows + 1LL + data->skipped_lines);
     if (!RESERVE(data->facts, data->facts_capacity, data->rows + 1) ||
-        !list_add_string(&data->ids, names.id ? names.id : number))
+        !list_add_string(&data->ids, names.id ? names.id : number) ||
+        (data->keeps_texts && data->texts.count == data->rows &&
+         !list_add_string(&data->texts, "")))
         return OUT_OF_MEMORY(in->context);
     for (int32_t v = 0; v < data->layout.view_count; v++)
         if (!view_end_row(&data->views[v], data->rows))

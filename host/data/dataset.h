@@ -11,6 +11,7 @@ typedef struct {
     int32_t label; // in `labels`; it stays when a split hides it
     int32_t group;
     graft_role read_as, role;
+    bool opens_input; // is its file's first row
 } row_facts;
 
 struct graft_data {
@@ -22,6 +23,8 @@ struct graft_data {
     bool is_view_file;   // its rows are to be joined with other files'
     bool has_ids;        // other than row numbers
     bool was_transposed; // when the model was trained
+    bool keeps_texts;
+    graft_model *earlier; // of --from
     int32_t rows;
     int64_t skipped_lines; // blank ones among labelled lines, which row numbers count
     raw_view *views;       // once the layout is settled
@@ -30,6 +33,7 @@ struct graft_data {
     string_list ids, labels; // labels as first spelled
     string_set label_keys, groups;
     string_list kept_names, kept; // of --keep: [columns], and [rows, columns]
+    string_list texts;            // [rows] if it keeps them
 };
 
 /* ---- For readers */
@@ -41,10 +45,14 @@ typedef struct {
     const char *path; // as messages name it
     const char *kind; // such as "a folder"
     graft_role role;
+    bool may_lack_labels;
+    int32_t rows;              // that it has ended
     int64_t invalid_documents; // with bytes that are not UTF-8
     int64_t empty_cells;       // in views that their rows have
     int64_t incomplete_rows;   // that lack a view of numbers, or are absent from a view
 } reader;
+
+reader reader_for(graft_context *context, graft_data *data, graft_role role);
 
 /* Call when the layout is complete. The first call applies --views. */
 graft_status dataset_settle(reader *in);

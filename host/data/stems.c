@@ -5,19 +5,24 @@
 
 #include "host/data/tokeniser.h"
 
+size_t stem_of(const char *word, int32_t characters, char *stem)
+{
+    size_t length = 0;
+    for (int32_t c = 0, code; c < characters && word[length]; c++)
+        length += utf8proc_iterate((const uint8_t *)word + length, -1, &code);
+    memcpy(stem, word, length);
+    stem[length] = '-';
+    return length + 1;
+}
+
 /* The word's number, then its stem's. No word has a hyphen. */
 static bool number_word(const string_list *words, int32_t word, int32_t characters, raw_view *to,
                         int32_t numbers[2])
 {
     const char *text = list_at(words, word);
-    size_t whole = list_length_at(words, word), length = 0;
     char stem[LONGEST_WORD + 1];
-    for (int32_t c = 0, code; c < characters && length < whole; c++)
-        length += utf8proc_iterate((const uint8_t *)text + length, -1, &code);
-    memcpy(stem, text, length);
-    stem[length] = '-';
-    numbers[0] = set_add(&to->words, text, whole);
-    numbers[1] = set_add(&to->words, stem, length + 1);
+    numbers[0] = set_add(&to->words, text, list_length_at(words, word));
+    numbers[1] = set_add(&to->words, stem, stem_of(text, characters, stem));
     return numbers[0] >= 0 && numbers[1] >= 0;
 }
 

@@ -4,6 +4,9 @@
 
 #include "host/data/transform.h"
 
+/* Writes the stem, with no NUL, and returns its length. `stem` has room for a word and a byte. */
+size_t stem_of(const char *word, int32_t characters, char *stem);
+
 /* Data with one view and none of a row's facts. */
 typedef struct {
     graft_data data;

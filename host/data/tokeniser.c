@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "host/data/row_text.h"
+
 typedef enum { SEPARATOR, SPACED, UNSPACED } character_kind;
 
 typedef struct {
@@ -94,6 +96,7 @@ graft_status tokenise(reader *in, raw_view *view, const char *text, size_t lengt
     const uint8_t *bytes = (const uint8_t *)text;
     sink to = {.view = view, .row = in->data->rows};
     bool invalid = false;
+    to.failed = !remember_text(in->data, text, length);
     for (size_t i = 0; i < length; i++) {
         size_t start = i;
         bool ascii = true;

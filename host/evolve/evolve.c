@@ -2,12 +2,16 @@
  *
  * A phase makes one new model for every member. The first ones fill the pools from random weights
  * (step 1). Each later one is a generation: breed a child from the pool's best (steps 2 to 4),
- * train it, and keep it if it is fit (step 5), until the ensemble's score stalls (step 6). */
+ * train it, and keep it if it is fit (step 5), until the ensemble's score stalls (step 6).
+ * With --from there is no phase, and only the head is fitted. */
+#include <stdlib.h>
+
 #include "host/evolve/assembly.h"
 #include "host/evolve/classifier.h"
 #include "host/evolve/denoiser.h"
 #include "host/evolve/guide.h"
 #include "host/evolve/heads.h"
+#include "host/run/update.h"
 
 enum { USUAL_PARENTS = 2 };
 static const float newest_bonus = 1e6F; // beyond any fitness, until the pool is next judged
@@ -55,7 +59,8 @@ static bool has_phase(const void *opened, int32_t number)
     const float *scores = run->task->model->history.scores;
     int32_t slots = run->models.slots, stall = setting_integer(run->settings, SET_STALL),
             best = slots - 1;
-    if (number >= slots + setting_integer(run->settings, SET_GENERATIONS))
+    if (is_update(run->settings) ||
+        number >= slots + setting_integer(run->settings, SET_GENERATIONS))
         return false;
     for (int32_t earlier = slots; earlier < number; earlier++)
         best = scores[earlier] > scores[best] ? earlier : best;
@@ -154,9 +159,18 @@ static graft_status export(void *opened, const phase *now, graft_model *model)
     float *blocks = now && !offered ? now->learner.weights : run->ensemble;
     if (offered)
         pool_copy_best(&run->models, offered, blocks);
-    run->task->on->ops.download(run->task->on, model->weights, blocks, count * sizeof(float));
-    return run->is_paper ? fit_final_head(&run->exam, blocks, model->weights + count)
-                         : guide_export(&run->guide, blocks, model);
+    device *on = run->task->on;
+    if (is_update(run->settings))
+        on->ops.upload(on, blocks, model->weights, count * sizeof(float));
+    else
+        on->ops.download(on, model->weights, blocks, count * sizeof(float));
+    if (!model->concept_scores &&
+        !(model->concept_scores = calloc(graft_model_concepts(model), sizeof(float))))
+        return OUT_OF_MEMORY(run->task->context);
+    if (!run->is_paper)
+        return guide_export(&run->guide, blocks, model);
+    TRY(examine_members(&run->exam, blocks, run->fitness, model->concept_scores));
+    return fit_final_head(&run->exam, blocks, model->weights + count);
 }
 
 const method evolve_method = {

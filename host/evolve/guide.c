@@ -6,7 +6,7 @@
 
 graft_status guide_plan(const problem *task, arena *memory, guide *planned)
 {
-    *planned = (guide){.shape = autoencoder_of(task->model), .found = usual_findings()};
+    *planned = (guide){.shape = autoencoder_of(task->model), .found = usual_findings(task->model)};
     TRY(classroom_plan(task, memory, &planned->room));
     planned->labels = ON_HOST(memory, int32_t, planned->room.count);
     return GRAFT_OK;
@@ -115,7 +115,9 @@ graft_status guide_export(const guide *g, float *blocks, graft_model *model)
                   model->weights + g->shape.members * g->shape.size);
     if (model->priors)
         memcpy(model->priors, learned.shares, g->room.classes * sizeof(float));
-    model->estimate = g->room.can_estimate ? g->found.estimate : (estimate){0};
+    export_findings(&g->found, g->room.can_estimate, model);
+    score_concepts(&s.memory, &s.nodes, learned.labels, g->room.classes,
+                   setting_integer(&model->settings, SET_HEADS), model->concept_scores);
     return end_study(&s, GRAFT_OK);
 }
 

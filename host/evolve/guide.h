@@ -27,7 +27,7 @@ graft_status guide_score(const guide *g, float *blocks, float *fitness, float *n
 /* Breeds, skipping near-copies. */
 graft_status guide_breed(const guide *g, pool *models, float *children);
 
-/* Gives the model its head, priors and estimate. */
+/* Gives the model its head, priors, estimate and concepts' scores. */
 graft_status guide_export(const guide *g, float *blocks, graft_model *model);
 void guide_list_state(guide *g, state_list *state);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/data/row_text.h"
 #include "host/read/header.h"
 
 graft_status blocks_add(reader *in, block_set *set, const char *name, bool is_text, int64_t width)
@@ -23,6 +24,7 @@ void blocks_free(block_set *set)
 {
     for (int32_t b = 0; b < set->shapes.view_count; b++) {
         view_free(&set->blocks[b].values);
+        list_free(&set->blocks[b].texts);
         free(set->blocks[b].row_of);
     }
     free(set->blocks);
@@ -165,6 +167,9 @@ static graft_status copy_row(reader *in, const source *from, int32_t v, int32_t 
     int64_t start = view->count;
     if (own == ABSENT || is_absent(values, own))
         return view_mark_absent(view, in->data->rows) ? GRAFT_OK : OUT_OF_MEMORY(in->context);
+    const string_list *texts = &from->from->texts;
+    if (texts->count && !remember_text(in->data, list_at(texts, own), list_length_at(texts, own)))
+        return OUT_OF_MEMORY(in->context);
     for (int64_t e = row_start(values, own); e < values->ends[own]; e++) {
         entry item = values->entries[e];
         item.column = from->places ? from->places[item.column] - 1 : item.column;

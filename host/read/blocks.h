@@ -8,8 +8,9 @@ enum { ABSENT = -1, NO_BLOCK = -1 };
 
 typedef struct {
     raw_view values;
-    int32_t *row_of; // [rows of the set] its own row, or ABSENT; NULL if its rows are the set's
-    bool is_used;    // by the data; the others need no values
+    string_list texts; // [its rows], or empty
+    int32_t *row_of;   // [rows of the set] its own row, or ABSENT; NULL if its rows are the set's
+    bool is_used;      // by the data; the others need no values
 } block;
 
 /* Start from {0}, and free it whatever happens. */

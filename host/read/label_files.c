@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "host/data/labels.h"
+#include "host/data/row_text.h"
 #include "host/data/tokeniser.h"
 #include "host/read/label_table.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     int32_t *given_at; // [rows of the data] by which row of this file, plus 1
     raw_view words;    // of a cell
     int32_t added, changed;
+    int64_t offset; // of the file's row numbers
 } labelling_job;
 
 static bool index_side(labelling_job *job, bool is_test)
@@ -69,6 +71,11 @@ static graft_status find_row(labelling_job *job, int32_t own, int32_t *row)
     const table *grid = &job->labels.grid;
     const side *first = &job->sides[job->first_side];
     const char *id = table_cell(grid, own, job->labels.id);
+    char number[NUMBER_SIZE];
+    if (job->offset && *id && strlen(id) < 11 && !id[strspn(id, "0123456789")]) {
+        snprintf(number, sizeof number, "%" PRId64, (int64_t)strtoll(id, NULL, 10) + job->offset);
+        id = number;
+    }
     *row = row_with_id(job, id);
     if (*row == NO_ROW && !is_utf8(id))
         return not_utf8(&job->in, "the id");
@@ -100,11 +107,45 @@ static bool has_word(const graft_data *data, int32_t row, const char *word, size
 
 static bool is_text_column(const layout *views, const char *name)
 {
+    if (!strcasecmp(name, USUAL_TEXT))
+        return true;
     for (const view_layout *view = views->views; view < views->views + views->view_count; view++)
-        for (int32_t i = -1; view->is_text && i < view->columns.count; i++)
-            if (!strcasecmp(name, i < 0 ? USUAL_TEXT : list_at(&view->columns, i)))
+        for (int32_t i = 0; view->is_text && i < view->columns.count; i++)
+            if (!strcasecmp(name, list_at(&view->columns, i)))
                 return true;
     return false;
+}
+
+/* Whether it starts as `suggest` writes a row that has no text. */
+static bool describes_numbers(const layout *views, const char *cell)
+{
+    for (const view_layout *view = views->views; view < views->views + views->view_count; view++) {
+        size_t length = strlen(view->name);
+        if (!view->is_text && !strncmp(cell, view->name, length) && cell[length] == ':')
+            return true;
+    }
+    return false;
+}
+
+static bool has_text_view(const layout *views)
+{
+    for (const view_layout *view = views->views; view < views->views + views->view_count; view++)
+        if (view->is_text)
+            return true;
+    return false;
+}
+
+static graft_status check_numbers(labelling_job *job, const char *cell, int32_t row)
+{
+    char text[32000];
+    describe_numbers(job->in.data, row, text, sizeof text);
+    return !strcmp(text, cell)
+               ? GRAFT_OK
+               : FAIL(
+                     job->in.context, DATA,
+                     "its text is not the row's, '%.300s': give the data that the labels were made "
+                     "for, or remove the column text",
+                     text);
 }
 
 /* So that a file made for other rows, or sorted apart from its ids, does not pass. */
@@ -112,11 +153,17 @@ static graft_status check_text(labelling_job *job, int32_t own, int32_t column, 
 {
     const char *cell = table_cell(&job->labels.grid, own, column);
     graft_data no_rows = {0};
+    if (describes_numbers(&job->in.data->layout, cell) && check_numbers(job, cell, row) == GRAFT_OK)
+        return GRAFT_OK;
+    if (!has_text_view(&job->in.data->layout))
+        return describes_numbers(&job->in.data->layout, cell) ? GRAFT_ERROR_DATA : GRAFT_OK;
     view_free(&job->words);
     TRY(tokenise(&(reader){.context = job->in.context, .data = &no_rows}, &job->words, cell,
                  strlen(cell)));
     const string_list *words = &job->words.words.list;
-    for (int32_t w = 0; w < words->count; w++)
+    size_t length = strlen(cell), mark = strlen("…");
+    bool is_cut = length >= mark && !strcmp(cell + length - mark, "…"); // perhaps within a word
+    for (int32_t w = 0; w < words->count - is_cut; w++)
         if (!has_word(job->in.data, row, list_at(words, w), list_length_at(words, w)))
             return FAIL(job->in.context, DATA,
                         "its text has the word '%s', and the row '%.200s' does not: give the data "
@@ -126,18 +173,57 @@ static graft_status check_text(labelling_job *job, int32_t own, int32_t column, 
     return GRAFT_OK;
 }
 
+static graft_status match_row(labelling_job *job, int32_t own, int32_t *row)
+{
+    const label_table *labels = &job->labels;
+    if (labels->id == NO_COLUMN)
+        *row = job->sides[job->first_side].rows[own - labels->grid.has_header];
+    else
+        TRY(find_row(job, own, row));
+    for (int32_t column = 0; labels->grid.has_header && column < labels->grid.columns; column++)
+        if (is_text_column(&job->in.data->layout, list_at(&labels->head.names, column)))
+            TRY(check_text(job, own, column, *row));
+    return GRAFT_OK;
+}
+
+static bool all_match(labelling_job *job)
+{
+    const table *grid = &job->labels.grid;
+    int32_t own = grid->has_header, row;
+    while (own < grid->rows && match_row(job, own, &row) == GRAFT_OK)
+        own++;
+    memset(job->given_at, 0, job->in.data->rows * sizeof *job->given_at);
+    return own == grid->rows;
+}
+
+/* Rows that were suggested from a later input alone are numbered from its start, as their texts
+ * show.
+ */
+static void find_offset(labelling_job *job)
+{
+    const graft_data *data = job->in.data;
+    const label_table *labels = &job->labels;
+    int32_t text = labels->grid.has_header ? header_find(&labels->head, USUAL_TEXT) : NO_COLUMN;
+    const char *first = text == NO_COLUMN ? "" : table_cell(&labels->grid, 1, text);
+    bool is_checked =
+        has_text_view(&data->layout) ? *first : describes_numbers(&data->layout, first);
+    for (int32_t row = 0; is_checked && labels->id != NO_COLUMN && row < data->rows; row++) {
+        const char *id = list_at(&data->ids, row);
+        if (!data->facts[row].opens_input)
+            continue;
+        job->offset = row && strlen(id) < 11 ? strtoll(id, NULL, 10) - 1 : 0;
+        if (job->offset >= row && all_match(job))
+            return;
+    }
+    job->offset = 0;
+}
+
 static graft_status apply_row(labelling_job *job, int32_t own)
 {
     const label_table *labels = &job->labels;
     graft_data *data = job->in.data;
     int32_t row, label;
-    if (labels->id == NO_COLUMN)
-        row = job->sides[job->first_side].rows[own - labels->grid.has_header];
-    else
-        TRY(find_row(job, own, &row));
-    for (int32_t column = 0; labels->grid.has_header && column < labels->grid.columns; column++)
-        if (is_text_column(&data->layout, list_at(&labels->head.names, column)))
-            TRY(check_text(job, own, column, row));
+    TRY(match_row(job, own, &row));
     TRY(label_add(&job->in, unguarded(table_cell(&labels->grid, own, labels->label)), &label));
     row_facts *facts = &data->facts[row];
     if (label == NO_LABEL)
@@ -181,6 +267,7 @@ static graft_status apply_file(labelling_job *job, const char *path)
     TRY(label_table_read(in, path, &job->labels));
     if (job->labels.id == NO_COLUMN)
         TRY(check_count(job));
+    find_offset(job);
     for (int32_t own = grid->has_header; own < grid->rows; own++)
         TRY(locate_row(in, apply_row(job, own), grid, own));
     note(in->context, "%s: %d rows matched by %s, and gave %d labels; %d replaced another",

@@ -72,7 +72,8 @@ graft_status graft_data_read(graft_context *context, graft_data *data, const cha
                              graft_role role)
 {
     double began = clock_seconds();
-    TRY(read_path(&(reader){.context = context, .data = data, .role = role}, path));
+    reader in = reader_for(context, data, role);
+    TRY(read_path(&in, path));
     add_time(context, GRAFT_TIME_READING, began);
     return GRAFT_OK;
 }

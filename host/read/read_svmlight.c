@@ -122,8 +122,8 @@ static graft_status settle_layout(svmlight_reader *r)
     view_layout *view = data->layout.views;
     if (data->layout.view_count != 1 || view->is_text)
         return wrong_views(in, "one view of numbers");
-    if (is_first || (view->first_index != NO_INDEX && !data->for_model && !data->is_view_file &&
-                     in->role != GRAFT_ROWS_TEST))
+    if (is_first || (view->first_index != NO_INDEX && !data->for_model && !data->earlier &&
+                     !data->is_view_file && in->role != GRAFT_ROWS_TEST))
         widen(r, view);
     view->width = GREATEST(view->width, 1);
     return find_base(r, view);

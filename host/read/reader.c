@@ -19,7 +19,7 @@ graft_status locate(reader *in, graft_status status, const char *unit, int64_t n
 bool needs_labels(const reader *in)
 {
     char *const *given = in->data->settings.given;
-    return in->role != GRAFT_ROWS_UNLABELLED && !in->data->is_view_file && !given[SET_LABELS] &&
+    return in->role != GRAFT_ROWS_UNLABELLED && !in->may_lack_labels && !given[SET_LABELS] &&
            !(in->role == GRAFT_ROWS_TEST && given[SET_TEST_LABELS]);
 }
 

@@ -89,9 +89,6 @@ bool keep_cell(string_list *kept, const char *text, size_t length)
 {
     if (!list_add(kept, text, length))
         return false;
-    char *copy = (char *)list_at(kept, kept->count - 1);
-    for (size_t i = 0, size; i < length; i += GREATEST(size, 1))
-        if (!(size = character_length(copy + i, length - i)))
-            copy[i] = '?';
+    mend_utf8((char *)list_at(kept, kept->count - 1));
     return true;
 }

@@ -44,6 +44,7 @@ static graft_status start_file(joining *j, int32_t f)
         return OUT_OF_MEMORY(context);
     int32_t v = layout_find(&whole->layout, j->names[f]);
     file->is_view_file = true;
+    file->keeps_texts = whole->keeps_texts;
     file->for_model = whole->for_model && v >= 0;
     file->was_transposed = whole->was_transposed && v >= 0;
     for (setting_id id = 0; id < SETTING_COUNT; id++)
@@ -63,7 +64,9 @@ static graft_status read_file(joining *j, int32_t f)
     char summary[400];
     TRY(start_file(j, f));
     graft_data *file = j->files[f];
-    TRY(read_path(&(reader){.context = context, .data = file, .role = j->in->role}, j->paths[f]));
+    TRY(read_path(
+        &(reader){.context = context, .data = file, .role = j->in->role, .may_lack_labels = true},
+        j->paths[f]));
     if (file->layout.view_count != 1)
         return FAIL(context, DATA,
                     "--view takes a file with one view, and %s has %s: choose with --matrix, or "
@@ -75,7 +78,9 @@ static graft_status read_file(joining *j, int32_t f)
     TRY(blocks_add(j->in, &j->set, j->names[f], view->is_text, view->width));
     j->set.shapes.views[f].first_index = view->first_index;
     j->set.blocks[f].values = file->views[0];
+    j->set.blocks[f].texts = file->texts;
     file->views[0] = (raw_view){0};
+    file->texts = (string_list){0};
     return list_add_all(&j->set.shapes.views[f].columns, &view->columns) ? GRAFT_OK
                                                                          : OUT_OF_MEMORY(context);
 }
@@ -250,7 +255,8 @@ graft_status graft_data_read_views(graft_context *context, graft_data *data,
                                    const char *const *names, const char *const *paths, int count,
                                    graft_role role)
 {
-    reader in = {.context = context, .data = data, .path = "--view", .role = role};
+    reader in = reader_for(context, data, role);
+    in.path = "--view";
     joining j = {
         .in = &in, .names = names, .paths = paths, .count = count, .set.only_by_name = true};
     if (count < 1 || data->is_split)

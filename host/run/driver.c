@@ -138,7 +138,7 @@ static graft_status run_phases(driver *d, arena *memory)
     TRY(d->method->open(d->task, memory, &d->run));
     TRY(device_status(d->context, memory));
     int32_t number = d->saving.resumed_from ? d->saving.stopped.phase : 0;
-    if (!d->method->has_phase(d->run, number))
+    if (d->saving.resumed_from && !d->method->has_phase(d->run, number))
         return FAIL(d->context, DATA, "%s is damaged: it stops after its run's end",
                     d->saving.resumed_from);
     for (; d->method->has_phase(d->run, number); number++) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "host/run/method.h"
+#include "host/run/update.h"
 
 const method *method_of(const graft_model *model)
 {
@@ -37,6 +38,8 @@ void graft_model_free(graft_model *model)
         transform_free(&model->transforms[v]);
     free(model->transforms);
     free(model->priors);
+    free(model->row_counts);
+    free(model->concept_scores);
     settings_free(&model->settings);
     layout_free(&model->layout);
     list_free(&model->classes);
@@ -83,6 +86,42 @@ const char *graft_model_setting(const graft_model *model, const char *name)
     return id < 0 ? NULL : model->settings.given[id];
 }
 
+int64_t graft_model_rows(const graft_model *model, int class_index)
+{
+    return model->row_counts
+               ? model->row_counts[class_index < 0 ? model->classes.count : class_index]
+               : -1;
+}
+
+int graft_model_view_inputs(const graft_model *model, int view)
+{
+    return model->transforms[view].width;
+}
+
+const char *graft_model_view_scaling(const graft_model *model, int view)
+{
+    return scaling_names[model->transforms[view].scaling];
+}
+
+int graft_model_unfinished_steps(const graft_model *model)
+{
+    return model->unfinished_steps;
+}
+
+const char *graft_model_phase(const graft_model *model, int index, const float **losses, int *count,
+                              double *score)
+{
+    const history *past = &model->history;
+    if (index < 0 || index >= past->phases.count)
+        return NULL;
+    *losses = past->losses;
+    for (int i = 0; i < index; i++)
+        *losses += past->points[i];
+    *count = past->points[index];
+    *score = past->scores[index];
+    return list_at(&past->phases, index);
+}
+
 int64_t graft_model_estimate(const graft_model *model, double *accuracy, double *standard_error,
                              double *baseline)
 {
@@ -101,6 +140,8 @@ static bool is_inherited(setting_id id)
 
 static graft_status start_data(graft_context *context, const graft_model *model, graft_data *data)
 {
+    if (!model && is_update(&context->settings))
+        TRY(update_begin(context, data));
     for (setting_id id = 0; id < SETTING_COUNT; id++) {
         const char *value = context->settings.given[id];
         if (model && setting_table[id].shown.training_only)

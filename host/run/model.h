@@ -19,6 +19,13 @@ typedef struct {
     float baseline; // the accuracy of a plain linear classifier
 } estimate;
 
+/* The factors that cross-validation found for the scores, kept for --from. 0 where unknown. */
+typedef struct {
+    float first_sharpness; // of margins learned from the labels alone
+    float sharpness;       // of the finished classifier's scores
+    float distrusts;       // 1 if learning from guesses did harm
+} calibration_factors;
+
 struct graft_model {
     settings settings; // resolved
     layout layout;
@@ -26,6 +33,10 @@ struct graft_model {
     string_list classes;
     float *priors; // [classes] for a row with nothing to go by; NULL in format 1
     estimate estimate;
+    calibration_factors calibration;
+    int32_t *row_counts;   // [classes + 1] of training rows, the unlabelled last; NULL in format 1
+    float *concept_scores; // evolve's [members, nodes]; NULL if there are none
+    int32_t unfinished_steps; // into the next phase, if it was loaded from a checkpoint
     history history;
     uint64_t fingerprint; // of the training data
 

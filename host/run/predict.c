@@ -96,20 +96,26 @@ static graft_status run_model(graft_context *context, inference job, selection r
     return GRAFT_OK;
 }
 
+graft_status check_rows_fit(graft_context *context, const graft_model *model,
+                            const graft_data *data)
+{
+    char found[400], needed[400];
+    if ((data->for_model ? layouts_equal : layouts_agree)(&data->layout, &model->layout))
+        return GRAFT_OK;
+    return FAIL(context, DATA,
+                "the data has %s, and was not read for this model, which needs %s: pass the "
+                "model to graft_data_new",
+                layout_summary(&data->layout, found, sizeof found),
+                layout_summary(&model->layout, needed, sizeof needed));
+}
+
 /* Of every row if `rows` has no list. */
 static graft_status apply_model(graft_context *context, const graft_model *model, selection rows,
                                 int32_t output, float *results)
 {
-    char found[400], needed[400];
     if (!rows.count)
         return GRAFT_OK;
-    if (rows.data->for_model ? !layouts_equal(&rows.data->layout, &model->layout)
-                             : !layouts_agree(&rows.data->layout, &model->layout))
-        return FAIL(context, DATA,
-                    "the data has %s, and was not read for this model, which needs %s: pass the "
-                    "model to graft_data_new",
-                    layout_summary(&rows.data->layout, found, sizeof found),
-                    layout_summary(&model->layout, needed, sizeof needed));
+    TRY(check_rows_fit(context, model, rows.data));
     const char *untrained = output < 0 ? method_of(model)->untrained(model) : NULL;
     if (untrained)
         warning(context, "%s", untrained);
@@ -136,6 +142,12 @@ graft_status predict_rows(graft_context *context, const graft_model *model, sele
                           float *probabilities)
 {
     return apply_model(context, model, rows, OUTPUT_PROBABILITIES, probabilities);
+}
+
+graft_status embed_rows(graft_context *context, const graft_model *model, selection rows,
+                        float *codes)
+{
+    return apply_model(context, model, rows, OUTPUT_JOINT, codes);
 }
 
 graft_status graft_predict(graft_context *context, const graft_model *model, const graft_data *data,

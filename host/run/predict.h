@@ -8,4 +8,12 @@
 graft_status predict_rows(graft_context *context, const graft_model *model, selection rows,
                           float *probabilities);
 
+/* The same with the joint codes. */
+graft_status embed_rows(graft_context *context, const graft_model *model, selection rows,
+                        float *codes);
+
+/* Refuses data that was not read for the model. */
+graft_status check_rows_fit(graft_context *context, const graft_model *model,
+                            const graft_data *data);
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "host/data/labels.h"
 #include "host/run/devices.h"
+#include "host/run/update.h"
 
 static selection training_rows(arena *memory, const graft_data *data)
 {
@@ -84,15 +85,29 @@ static graft_status fit_model(graft_context *context, arena *memory, const graft
     method_id chosen;
     selection training = training_rows(memory, data);
     TRY(find_classes(context, memory, data, model));
-    TRY(choose_method(context, &training, &chosen));
+    if (data->earlier) {
+        chosen = setting_method(&data->earlier->settings);
+        TRY(settings_check(context, &context->settings, chosen));
+    } else {
+        TRY(choose_method(context, &training, &chosen));
+    }
     TRY(settings_resolve(context, &context->settings, chosen, &model->settings));
     TRY(layout_copy(context, &data->layout, &model->layout));
     model->fingerprint = dataset_fingerprint(data);
     model->transforms = calloc(model_inputs(model), sizeof *model->transforms);
     model->priors = calloc(model->classes.count, sizeof *model->priors);
-    if (!model->transforms || !model->priors)
+    model->row_counts = calloc(model->classes.count + 1L, sizeof *model->row_counts);
+    const int32_t *classes = match_classes(memory, data, model);
+    if (!model->transforms || !model->priors || !model->row_counts || !classes)
         return OUT_OF_MEMORY(context);
-    for (int32_t i = 0; i < model_inputs(model); i++) {
+    for (int32_t i = 0; i < training.count; i++) {
+        const row_facts *facts = &data->facts[training.rows[i]];
+        model->row_counts[facts->role == GRAFT_ROWS_TRAINING ? classes[facts->label]
+                                                             : model->classes.count]++;
+    }
+    if (data->earlier)
+        TRY(update_transforms(context, data, model));
+    for (int32_t i = 0; !data->earlier && i < model_inputs(model); i++) {
         transform_request request = {&model->settings, use_of_input(model, i),
                                      model->classes.count};
         training.view = i % data->layout.view_count;

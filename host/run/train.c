@@ -7,6 +7,7 @@
 #include "host/run/driver.h"
 #include "host/run/prepare.h"
 #include "host/run/resume.h"
+#include "host/run/update.h"
 
 typedef struct {
     graft_context *context;
@@ -52,11 +53,11 @@ static graft_status new_model(graft_context *context, const graft_data *data, gr
         return OUT_OF_MEMORY(context);
     TRY(prepare_model(context, data, *model));
     (*model)->weights = calloc((*model)->weight_count, sizeof(float));
-    return (*model)->weights
-               ? GRAFT_OK
-               : FAIL(context, MEMORY,
-                      "out of memory for %.3g weights: use fewer members or a smaller network",
-                      (double)(*model)->weight_count);
+    if (!(*model)->weights)
+        return FAIL(context, MEMORY,
+                    "out of memory for %.3g weights: use fewer members or a smaller network",
+                    (double)(*model)->weight_count);
+    return data->earlier ? update_weights(context, data->earlier, *model) : GRAFT_OK;
 }
 
 /* The data has its own copy of the settings that read and split it, and the model stores the
@@ -69,7 +70,7 @@ static graft_status check_data_settings(graft_context *context, const graft_data
     for (setting_id id = 0; id < SETTING_COUNT; id++) {
         bool splits = id == SET_SEED && (data->settings.given[SET_TEST_FRACTION] ||
                                          data->settings.given[SET_LABELS_PER_CLASS]);
-        if ((splits || (id >= FIRST_DATA_SETTING && id <= LAST_DATA_SETTING)) &&
+        if ((splits || id == SET_FROM || (id >= FIRST_DATA_SETTING && id <= LAST_DATA_SETTING)) &&
             !values_equal(id, setting_text(&data->settings, id),
                           setting_text(&context->settings, id)))
             return FAIL(context, USAGE,
@@ -143,6 +144,8 @@ static graft_status train(training *t, graft_data *data)
     TRY(drive(&task, earlier->model,
               (checkpointing){t->path ? earlier->checkpoint : NULL, resumed ? earlier->path : NULL,
                               earlier->stopped}));
+    if (data->earlier)
+        TRY(update_history(context, data->earlier, earlier->model));
     if (!t->path)
         return GRAFT_OK;
     began = clock_seconds();

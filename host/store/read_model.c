@@ -169,6 +169,16 @@ static void read_beliefs(source *from, graft_model *model)
     if (hdf5_has(file, "priors"))
         model->priors = hdf5_read_new(file, "priors", HDF5_FLOAT, model->classes.count);
     hdf5_require(file, !model->priors || all_finite(model->priors, model->classes.count), "priors");
+    if (hdf5_has(file, "calibration"))
+        hdf5_read(file, "calibration", HDF5_FLOAT, FLOATS_IN(calibration_factors),
+                  &model->calibration);
+    hdf5_require(file, isfinite(model->calibration.first_sharpness + model->calibration.sharpness),
+                 "calibration");
+    if (hdf5_has(file, "data/rows"))
+        model->row_counts = hdf5_read_new(file, "data/rows", HDF5_INT32, model->classes.count + 1L);
+    if (hdf5_has(file, "concept_scores"))
+        model->concept_scores =
+            hdf5_read_new(file, "concept_scores", HDF5_FLOAT, graft_model_concepts(model));
 }
 
 static graft_status read_weights(source *from, graft_model *model)
@@ -279,6 +289,7 @@ graft_status graft_model_load(graft_context *context, const char *path, graft_mo
 {
     position stopped;
     TRY(model_file_read(context, path, model, &stopped));
+    (*model)->unfinished_steps = stopped.step;
     if (stopped.is_checkpoint)
         warning(context,
                 "%s is the checkpoint of an unfinished run: `graft train --resume` finishes it",

@@ -99,6 +99,13 @@ static void write_model(hdf5_file *file, const graft_model *model)
     if (model->priors)
         hdf5_write(file, "priors", HDF5_FLOAT, model->classes.count, model->priors);
     hdf5_write(file, "estimate", HDF5_FLOAT, FLOATS_IN(estimate), &model->estimate);
+    hdf5_write(file, "calibration", HDF5_FLOAT, FLOATS_IN(calibration_factors),
+               &model->calibration);
+    if (model->row_counts)
+        hdf5_write(file, "data/rows", HDF5_INT32, model->classes.count + 1L, model->row_counts);
+    if (model->concept_scores)
+        hdf5_write(file, "concept_scores", HDF5_FLOAT, graft_model_concepts(model),
+                   model->concept_scores);
     for (int64_t i = 0; i < model->tensor_count; i++)
         write_tensor(file, &model->tensors[i], model->weights);
     hdf5_write_strings(file, "history/phases", &past->phases);

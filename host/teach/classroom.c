@@ -1,6 +1,7 @@
 #include "host/teach/classroom.h"
 
 #include "host/base/shuffle.h"
+#include "host/run/update.h"
 
 enum {
     MOST_FOLDS = 5,
@@ -42,7 +43,11 @@ static void keep_lone_classes_in(classroom *room, int32_t *seen)
     }
     room->has_folds = lone < room->labelled;
     room->can_estimate = 100 * lone <= (int64_t)MOST_LONE_PERCENT * room->labelled;
-    if (!room->can_estimate)
+    if (is_update(&room->task->model->settings)) {
+        room->can_estimate = false;
+        note(room->task->context, "there will be no estimate of accuracy with --from, as the "
+                                  "encoders have seen labels; --test gives a score");
+    } else if (!room->can_estimate)
         note(room->task->context,
              "there will be no estimate of accuracy: %d of the %d labels cannot be held out, as "
              "their class would have no other",

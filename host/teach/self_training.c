@@ -3,15 +3,32 @@
 #include <string.h>
 
 #include "host/run/devices.h"
+#include "host/run/update.h"
 
 static const float usual_sharpness = 6;
 
 /* Of each class's guesses: those that the first and last rounds learn from, and those kept. */
 static const double first_surest = 0.4, last_surest = 0.9, kept_surest = 0.7;
 
-findings usual_findings(void)
+findings starting_findings(const graft_model *model, float usual)
 {
-    return (findings){.first_sharpness = usual_sharpness, .sharpness = usual_sharpness};
+    calibration_factors known =
+        is_update(&model->settings) ? model->calibration : (calibration_factors){0};
+    return (findings){.first_sharpness = known.first_sharpness > 0 ? known.first_sharpness : usual,
+                      .sharpness = known.sharpness > 0 ? known.sharpness : usual,
+                      .distrusts = known.distrusts};
+}
+
+findings usual_findings(const graft_model *model)
+{
+    return starting_findings(model, usual_sharpness);
+}
+
+void export_findings(const findings *found, bool has_estimate, graft_model *model)
+{
+    model->estimate = has_estimate ? found->estimate : (estimate){0};
+    model->calibration =
+        (calibration_factors){found->first_sharpness, found->sharpness, found->distrusts};
 }
 
 void distrust_guesses(const classroom *room, findings *found)

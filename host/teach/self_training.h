@@ -22,8 +22,12 @@ typedef struct {
     float distrusts;       // 1 if learning from guesses did harm
 } findings;
 
-/* For a checkpoint before any. */
-findings usual_findings(void);
+/* Before any cross-validation: what --from brings, or else the usual. */
+findings starting_findings(const graft_model *model, float usual_sharpness);
+findings usual_findings(const graft_model *model);
+
+/* Gives the model its estimate, if there is one, and its calibration. */
+void export_findings(const findings *found, bool has_estimate, graft_model *model);
 
 typedef struct {
     arena *memory;

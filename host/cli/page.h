@@ -1,0 +1,53 @@
+/* The parts of `report`'s page. It has no script, and loads nothing. */
+#ifndef GRAFT_PAGE_H
+#define GRAFT_PAGE_H
+
+#include "host/cli/portrait.h"
+
+enum { LONGEST_SHOWN_LABEL = 60, MOST_MAPPED = 1500 };
+
+/* ---- page.c */
+
+void page_begin(FILE *to, const char *title);
+void page_end(FILE *to);
+
+/* Writes users' text, for an element or a quoted attribute, cut to so many characters. */
+void page_text(FILE *to, const char *text, int most);
+
+/* `about` is HTML. */
+void page_section(FILE *to, const char *id, const char *heading, const char *about);
+
+/* Rectangular axes in an SVG that they open, with ticks. */
+typedef struct {
+    double low[2], high[2]; // x, then y
+    const char *names[2];
+    double width, height;
+    bool in_percent[2];
+} axes;
+
+void axes_open(FILE *to, const axes *frame, const char *title);
+double axes_x(const axes *frame, double x);
+double axes_y(const axes *frame, double y);
+
+/* ---- page_training.c */
+
+void show_training(FILE *to, const graft_model *model);
+
+/* ---- page_map.c. `classes` are the rows' labels', or −1; `guesses` the predicted ones. */
+
+typedef struct {
+    int count;
+    const int64_t *rows;
+    const float *places;
+    const int *classes, *guesses; // [all the rows]
+} row_map;
+
+void show_map(FILE *to, const invocation *call, const row_map *map);
+
+/* ---- page_scores.c */
+
+void show_confusions(FILE *to, const graft_scores *scores);
+void show_calibration(FILE *to, const graft_scores *scores);
+void show_mistakes(FILE *to, const invocation *call, const int *guesses);
+
+#endif

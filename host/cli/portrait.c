@@ -1,0 +1,124 @@
+#include "host/cli/portrait.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static json_t *count_or_null(int64_t count)
+{
+    return count < 0 ? json_null() : json_integer(count);
+}
+
+static json_t *real_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *views_of(const graft_model *model)
+{
+    json_t *views = json_array();
+    for (int v = 0; graft_model_view(model, v); v++) {
+        json_t *columns = json_array();
+        int width = graft_model_view_width(model, v);
+        for (int i = 0; graft_model_column(model, v, i); i++)
+            columns = json_appended(columns, json_string(graft_model_column(model, v, i)));
+        views = json_appended(
+            views,
+            json_pack("{s:s, s:s, s:o, s:i, s:s, s:o}", "name", graft_model_view(model, v), "kind",
+                      width ? "numbers" : "text", "width", count_or_null(width ? width : -1),
+                      "inputs", graft_model_view_inputs(model, v), "scaling",
+                      graft_model_view_scaling(model, v), "columns", columns));
+    }
+    return views;
+}
+
+/* A value that is not UTF-8, as a path may be, is left out. */
+static json_t *settings_of(const graft_model *model)
+{
+    json_t *values = json_object();
+    const graft_setting *setting;
+    for (int i = 0; (setting = graft_setting_at(i)); i++)
+        if (graft_model_setting(model, setting->name))
+            json_object_set_new(values, setting->name,
+                                json_string(graft_model_setting(model, setting->name)));
+    return values;
+}
+
+static json_t *history_of(const graft_model *model)
+{
+    json_t *phases = json_array();
+    const char *name;
+    const float *losses;
+    int count;
+    double score;
+    for (int i = 0; (name = graft_model_phase(model, i, &losses, &count, &score)); i++)
+        phases =
+            json_appended(phases, json_pack("{s:s, s:o, s:o, s:o}", "phase", name, "first_loss",
+                                            real_or_null(count ? losses[0] : NAN), "last_loss",
+                                            real_or_null(count ? losses[count - 1] : NAN), "score",
+                                            real_or_null(score)));
+    return phases;
+}
+
+static json_t *classes_of(const invocation *call, int most_words)
+{
+    const graft_model *model = call->model;
+    json_t *classes = json_array();
+    for (int c = 0; c < graft_model_classes(model); c++) {
+        graft_explain_class(call->explainer, c, most_words);
+        classes = json_appended(classes,
+                                json_pack("{s:s, s:o, s:o}", "label", graft_model_class(model, c),
+                                          "labels", count_or_null(graft_model_rows(model, c)),
+                                          "strongest", reasons_as_json(model, call->explainer)));
+    }
+    return classes;
+}
+
+static bool ranks_before(const graft_model *model, int a, int b)
+{
+    double first = graft_model_concept_score(model, a),
+           second = graft_model_concept_score(model, b);
+    return first > second || (!(first < second) && a < b);
+}
+
+static json_t *concepts_of(const invocation *call, int most_words, int most)
+{
+    const graft_model *model = call->model;
+    json_t *concepts = json_array();
+    for (int rank = 0, last = -1; rank < most && rank < graft_model_concepts(model); rank++) {
+        int best = -1;
+        for (int node = 0; node < graft_model_concepts(model); node++)
+            if ((last < 0 || ranks_before(model, last, node)) &&
+                (best < 0 || ranks_before(model, node, best)))
+                best = node;
+        if (best < 0)
+            break;
+        graft_explain_concept(call->explainer, last = best, most_words);
+        concepts = json_appended(
+            concepts, json_pack("{s:i, s:o, s:s, s:o}", "node", best + 1, "score",
+                                real_or_null(graft_model_concept_score(model, best)), "label",
+                                graft_model_class(model, graft_model_concept_class(model, best)),
+                                "strongest", reasons_as_json(model, call->explainer)));
+    }
+    return concepts;
+}
+
+graft_status portray(invocation *call, int most_words, int most_concepts)
+{
+    const graft_model *model = call->model;
+    int64_t unlabelled = graft_model_rows(model, -1), labelled = 0;
+    int steps = graft_model_unfinished_steps(model);
+    for (int c = 0; c < graft_model_classes(model); c++)
+        labelled += graft_model_rows(model, c);
+    TRY(graft_explainer_new(call->context, model, NULL, &call->explainer));
+    call->portrait = json_pack(
+        "{s:s, s:s, s:i, s:o, s:o, s:o?, s:o, s:o, s:o, s:o, s:o}", "method",
+        graft_model_method(model), "state", steps ? "checkpoint" : "finished", "unfinished_steps",
+        steps, "rows", count_or_null(labelled + unlabelled), "labeled_rows",
+        count_or_null(labelled), "estimate", estimate_as_json(model), "views", views_of(model),
+        "settings", settings_of(model), "history", history_of(model), "classes",
+        classes_of(call, most_words), "concepts", concepts_of(call, most_words, most_concepts));
+    return call->portrait ? GRAFT_OK
+                          : refuse(call, GRAFT_ERROR_DATA,
+                                   "cannot describe %s: it is damaged, or there is no memory",
+                                   call->operands.paths[0]);
+}

@@ -1,0 +1,70 @@
+#include "host/data/row_text.h"
+
+#include <string.h>
+
+enum { SHOWN_NUMBERS = 8 };
+
+void graft_data_keep_texts(graft_data *data)
+{
+    data->keeps_texts = !data->rows || data->keeps_texts;
+}
+
+bool remember_text(graft_data *data, const char *text, size_t length)
+{
+    static const char between[] = " | ";
+    string_list *texts = &data->texts;
+    trim(&text, &length);
+    if (!data->keeps_texts || !length)
+        return true;
+    if (texts->count == data->rows)
+        return list_add(texts, text, length);
+    return list_extend(texts, between, strlen(between)) && list_extend(texts, text, length);
+}
+
+char *describe_numbers(const graft_data *data, int32_t row, char *text, size_t size)
+{
+    size_t used = 0;
+    text[0] = '\0';
+    for (int32_t v = 0; !used && v < data->layout.view_count; v++) {
+        const view_layout *shape = &data->layout.views[v];
+        const raw_view *view = &data->views[v];
+        if (shape->is_text || lacks_view(data, v, row))
+            continue;
+        used = snprintf(text, size, "%.100s:", shape->name);
+        int64_t start = row_start(view, row), end = LEAST(view->ends[row], start + SHOWN_NUMBERS);
+        for (int64_t e = start; e < end && used < size; e++) {
+            char name[NUMBER_SIZE], value[NUMBER_SIZE];
+            int32_t column = view->entries[e].column;
+            snprintf(name, sizeof name, "%d", column + (shape->first_index != 0));
+            used += snprintf(text + used, size - used, "%s %s = %s", e > start ? "," : "",
+                             shape->columns.count ? list_at(&shape->columns, column) : name,
+                             spell_number(view->entries[e].value, 5, value));
+        }
+    }
+    return text;
+}
+
+static bool is_word_part(char c)
+{
+    return (unsigned char)c >= 0x80 || (c >= '0' && c <= '9') ||
+           ((c | 32) >= 'a' && (c | 32) <= 'z');
+}
+
+char *graft_data_text(const graft_data *data, int64_t row, char *text, int size)
+{
+    char numbers[SHOWN_NUMBERS * (LONGEST_NAME + 2 * NUMBER_SIZE)];
+    const char *whole = row < data->texts.count ? list_at(&data->texts, (int32_t)row) : "";
+    if (!*whole)
+        whole = describe_numbers(data, (int32_t)row, numbers, sizeof numbers);
+    size_t length = strlen(whole), room = GREATEST(size, 4) - sizeof "…";
+    bool is_cut = length >= (size_t)size;
+    if (is_cut) {
+        for (length = room; length > room / 2 && is_word_part(whole[length]);)
+            length--;
+        while (length && (whole[length] & 0xC0) == 0x80)
+            length--;
+    }
+    snprintf(text, size, "%.*s%s", (int)length, whole, is_cut ? "…" : "");
+    mend_utf8(text);
+    return text;
+}

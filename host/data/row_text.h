@@ -1,0 +1,13 @@
+/* A row as a person would read it. */
+#ifndef GRAFT_ROW_TEXT_H
+#define GRAFT_ROW_TEXT_H
+
+#include "host/data/dataset.h"
+
+/* Adds to the text of the row being built, if the data keeps texts. False without memory. */
+bool remember_text(graft_data *data, const char *text, size_t length);
+
+/* The row's first numbers, after the name of their view and a colon. Returns `text`. */
+char *describe_numbers(const graft_data *data, int32_t row, char *text, size_t size);
+
+#endif

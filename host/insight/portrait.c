@@ -1,0 +1,106 @@
+/* What a model has learned, whatever the rows: each class's strongest inputs, and its concepts. */
+#include <math.h>
+#include <string.h>
+
+#include "host/evolve/autoencoder.h"
+#include "host/insight/explainer.h"
+
+static bool is_stem(const transform *fitted, int32_t place)
+{
+    return fitted->words.count && strchr(list_at(&fitted->words, place), '-');
+}
+
+static graft_reason reason_for(const transform *fitted, int32_t place, double weight)
+{
+    const char *word = fitted->words.count ? list_at(&fitted->words, place) : NULL;
+    int sign = !is_dense(fitted) ? 0 : weight < 0 ? -1 : 1;
+    return (graft_reason){fitted->view, word, sign ? fabs(weight) : weight, sign};
+}
+
+/* A dense input's deviation, and a word's value in a row of about a hundred. */
+static double usual_value(const transform *fitted)
+{
+    if (fitted->scaling == SCALING_PRESENCE)
+        return 1;
+    return fitted->length / (is_dense(fitted) ? sqrt(fitted->width) : 10);
+}
+
+/* evolve's auto-encoders read a view again; their slopes go to the head's words, in `totals`. */
+static void add_second_input(graft_explainer *e, int32_t input)
+{
+    const transform *first = e->model->transforms, *second = first + input;
+    for (int32_t j = 0; j < second->width; j++) {
+        int32_t key = second->columns ? second->columns[j]
+                                      : set_find(&e->words[0], list_at(&second->words, j),
+                                                 list_length_at(&second->words, j));
+        if (key >= 0)
+            e->totals[key] = (float)usual_value(second) * slope_of(&e->slopes, input, j);
+    }
+}
+
+int graft_explain_class(graft_explainer *e, int class_index, int most)
+{
+    const graft_model *model = e->model;
+    int32_t views = model->layout.view_count;
+    reasons_clear(&e->reasons, most);
+    slopes_in_general(&e->slopes, class_index);
+    if (model_inputs(model) > views)
+        add_second_input(e, views);
+    for (int32_t v = 0; v < views; v++) {
+        const transform *fitted = &model->transforms[v];
+        double squares = 0;
+        for (int32_t j = 0; j < fitted->width; j++) {
+            int32_t column = raw_column(fitted, j);
+            double weight = usual_value(fitted) * slope_of(&e->slopes, v, j) + e->totals[column];
+            squares += weight * weight;
+            e->totals[column] = 0;
+            if (!is_stem(fitted, j))
+                reasons_offer(&e->reasons, reason_for(fitted, j, weight), column);
+        }
+        e->view_weights[v] = fitted->length / usual_value(fitted) * sqrt(squares / fitted->width);
+    }
+    const transform *last = &model->transforms[model_inputs(model) - 1];
+    for (int32_t j = 0; last->columns && j < last->width; j++)
+        e->totals[last->columns[j]] = 0;
+    reasons_finish(&e->reasons, &model->layout);
+    return e->reasons.count;
+}
+
+int graft_model_concepts(const graft_model *model)
+{
+    return method_of(model) == &evolve_method ? setting_integer(&model->settings, SET_MEMBERS) *
+                                                    setting_integer(&model->settings, SET_HIDDEN)
+                                              : 0;
+}
+
+double graft_model_concept_score(const graft_model *model, int node)
+{
+    return model->concept_scores ? model->concept_scores[node] : NAN;
+}
+
+int graft_model_concept_class(const graft_model *model, int node)
+{
+    int64_t classes = model->classes.count;
+    const float *weights =
+        model->weights + model->tensors[model->tensor_count - 2].offset + node * classes;
+    int best = 0;
+    for (int c = 1; c < classes; c++)
+        best = weights[c] > weights[best] ? c : best;
+    return best;
+}
+
+int graft_explain_concept(graft_explainer *e, int node, int most)
+{
+    autoencoder shape = autoencoder_of(e->model);
+    const transform *fitted = &e->model->transforms[shape.input];
+    const float *weights = e->model->weights + node / shape.nodes * shape.size;
+    reasons_clear(&e->reasons, most);
+    for (int32_t j = 0; j < shape.words; j++)
+        if (!is_stem(fitted, j))
+            reasons_offer(
+                &e->reasons,
+                reason_for(fitted, j, weights[(int64_t)j * shape.nodes + node % shape.nodes]),
+                raw_column(fitted, j));
+    reasons_finish(&e->reasons, &e->model->layout);
+    return e->reasons.count;
+}

@@ -1,0 +1,37 @@
+#include "host/insight/reasons.h"
+
+void reasons_clear(reason_list *list, int32_t most)
+{
+    list->count = 0;
+    list->most = GREATEST(LEAST(most, GRAFT_MOST_REASONS), 0);
+}
+
+void reasons_offer(reason_list *list, graft_reason reason, int32_t column)
+{
+    if (!(reason.weight > 0))
+        return;
+    int32_t place = list->count;
+    list->count += list->count < list->most;
+    for (; place && list->items[place - 1].weight < reason.weight; place--)
+        if (place < list->count) {
+            list->items[place] = list->items[place - 1];
+            list->columns[place] = list->columns[place - 1];
+        }
+    if (place < list->count) {
+        list->items[place] = reason;
+        list->columns[place] = column;
+    }
+}
+
+void reasons_finish(reason_list *list, const layout *views)
+{
+    for (int32_t i = 0; i < list->count; i++) {
+        const view_layout *view = &views->views[list->items[i].view];
+        if (view->is_text)
+            continue;
+        snprintf(list->numbers[i], sizeof list->numbers[i], "feature %d",
+                 list->columns[i] + (view->first_index != 0));
+        list->items[i].feature =
+            view->columns.count ? list_at(&view->columns, list->columns[i]) : list->numbers[i];
+    }
+}

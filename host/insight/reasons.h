@@ -1,0 +1,30 @@
+/* Lists of the words and features that weigh most. */
+#ifndef GRAFT_REASONS_H
+#define GRAFT_REASONS_H
+
+#include "host/data/stems.h"
+#include "host/run/model.h"
+
+/* The heaviest first. Start from {0}. */
+typedef struct {
+    int32_t count, most;
+    graft_reason items[GRAFT_MOST_REASONS];
+    char numbers[GRAFT_MOST_REASONS][24]; // the names of features that have none
+    int32_t columns[GRAFT_MOST_REASONS];
+} reason_list;
+
+void reasons_clear(reason_list *list, int32_t most);
+
+/* Keeps it if its weight is positive and among the highest. For numbers, `column` is the view's. */
+void reasons_offer(reason_list *list, graft_reason reason, int32_t column);
+
+/* Names the features of numbers. Call once, after the last offer. */
+void reasons_finish(reason_list *list, const layout *views);
+
+/* The view's own column that is an input's. */
+static inline int32_t raw_column(const transform *fitted, int32_t place)
+{
+    return fitted->columns ? fitted->columns[place] : place;
+}
+
+#endif

@@ -1,0 +1,195 @@
+#include "host/run/update.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/run/method.h"
+
+typedef enum { FIXED, INHERITED, OWN } inheritance;
+
+static inheritance inheritance_of(setting_id id, const graft_model *earlier)
+{
+    bool trains = method_of(earlier) == &cotrain_method;
+    switch (id) {
+    case SET_FROM:
+    case SET_FORMAT:
+    case SET_ENCODING:
+    case SET_INDEX_BASE:
+    case SET_TEST_FRACTION:
+    case SET_LABELS_PER_CLASS:
+    case SET_SUP_ROUNDS:
+        return OWN;
+    case SET_TEXT:
+    case SET_FEATURES:
+        return earlier->layout.views[0].columns.count ? FIXED : OWN;
+    case SET_BATCH:
+    case SET_PATIENCE:
+    case SET_SUP_RATE:
+        return trains ? INHERITED : FIXED;
+    case SET_SEED:
+    case SET_SELF_TRAIN:
+    case SET_CLASS_BALANCE:
+        return INHERITED;
+    default:
+        return setting_table[id].may_change                                             ? OWN
+               : id >= FIRST_DATA_SETTING && id <= LAST_DATA_SETTING && id != SET_VIEWS ? INHERITED
+                                                                                        : FIXED;
+    }
+}
+
+static graft_status adopt_settings(graft_context *context, graft_data *data)
+{
+    char *const *stored = data->earlier->settings.given, *const *given = context->settings.given;
+    for (setting_id id = 0; id < SETTING_COUNT; id++) {
+        inheritance rule = inheritance_of(id, data->earlier);
+        const char *name = setting_table[id].shown.name;
+        bool is_given = given[id] && !(id == SET_METHOD && !strcmp(given[id], "auto"));
+        if (rule == FIXED && is_given && !values_equal(id, given[id], stored[id]))
+            return FAIL(
+                context, USAGE,
+                "--%s %s conflicts with %s, whose views and encoders were made %s --%s%s%s: "
+                "leave the flag out, or train without --from",
+                name, given[id], given[SET_FROM], stored[id] ? "with" : "without", name,
+                stored[id] ? " " : "", stored[id] ? stored[id] : "");
+        if (rule == OWN || !stored[id] || (is_given && !values_equal(id, given[id], stored[id])))
+            continue;
+        data->used[id] = true;
+        TRY(settings_put(context, &context->settings, id, stored[id]));
+    }
+    return GRAFT_OK;
+}
+
+/* A flag that differs from the model's names another column. */
+static void forget_if_renamed(const graft_context *context, const graft_model *earlier,
+                              setting_id id, char **column)
+{
+    if (!values_equal(id, context->settings.given[id], earlier->settings.given[id])) {
+        free(*column);
+        *column = NULL;
+    }
+}
+
+graft_status update_begin(graft_context *context, graft_data *data)
+{
+    TRY(graft_model_load(context, context->settings.given[SET_FROM], &data->earlier));
+    TRY(adopt_settings(context, data));
+    TRY(layout_copy(context, &data->earlier->layout, &data->layout));
+    forget_if_renamed(context, data->earlier, SET_LABEL, &data->layout.label_column);
+    forget_if_renamed(context, data->earlier, SET_ID, &data->layout.id_column);
+    return GRAFT_OK;
+}
+
+static bool duplicate(void *to, const void *from, int64_t count)
+{
+    void *copy = from ? malloc(4 * count) : NULL;
+    if (copy)
+        memcpy(copy, from, 4 * count);
+    memcpy(to, &copy, sizeof copy);
+    return copy || !from;
+}
+
+static void warn_of_seen_test_rows(graft_context *context, const graft_model *earlier,
+                                   const graft_model *model)
+{
+    char *const *now = model->settings.given, *const *before = earlier->settings.given;
+    if (setting_real(&model->settings, SET_TEST_FRACTION) > 0 &&
+        (model->fingerprint != earlier->fingerprint ||
+         !values_equal(SET_SEED, now[SET_SEED], before[SET_SEED]) ||
+         !values_equal(SET_TEST_FRACTION, now[SET_TEST_FRACTION], before[SET_TEST_FRACTION])))
+        warning(context,
+                "%s may have been trained on rows that --test-fraction now holds out, which "
+                "flatters the score: keep test rows in a file of their own, for --test",
+                now[SET_FROM]);
+}
+
+graft_status update_transforms(graft_context *context, const graft_data *data, graft_model *model)
+{
+    warn_of_seen_test_rows(context, data->earlier, model);
+    for (int32_t i = 0; i < model_inputs(model); i++) {
+        const transform *from = &data->earlier->transforms[i];
+        transform *to = &model->transforms[i];
+        *to = (transform){.view = from->view,
+                          .scaling = from->scaling,
+                          .width = from->width,
+                          .length = from->length,
+                          .stem_length = from->stem_length};
+        if (!list_add_all(&to->words, &from->words) ||
+            !duplicate(&to->columns, from->columns, from->width) ||
+            !duplicate(&to->shift, from->shift, from->width) ||
+            !duplicate(&to->scale, from->scale, from->width))
+            return OUT_OF_MEMORY(context);
+    }
+    return GRAFT_OK;
+}
+
+static const tensor *tensor_named(const graft_model *model, const char *name)
+{
+    for (const tensor *t = model->tensors; t < model->tensors + model->tensor_count; t++)
+        if (!strcmp(t->name, name))
+            return t;
+    return NULL;
+}
+
+/* cotrain's last weights; its bias holds what the earlier labels' counts called for. */
+static bool scores_classes(const graft_model *model, const tensor *part)
+{
+    const tensor *bias = part + 1, *end = model->tensors + model->tensor_count;
+    return !strncmp(part->name, "head/weights", 12) &&
+           (bias + 1 == end || strncmp(bias[1].name, "head/", 5) != 0);
+}
+
+static void copy_classes(const graft_model *earlier, const string_set *classes, graft_model *model,
+                         const tensor *to)
+{
+    const tensor *from = tensor_named(earlier, to->name);
+    float sharpness = earlier->calibration.sharpness > 0 ? earlier->calibration.sharpness : 1;
+    for (int32_t c = 0; c < to->columns; c++) {
+        int32_t before =
+            set_find(classes, list_at(&model->classes, c), list_length_at(&model->classes, c));
+        for (int64_t m = 0; before >= 0 && m < to->members; m++)
+            for (int64_t i = 0; i < to->rows; i++)
+                model->weights[to->offset + m * to->stride + i * to->columns + c] =
+                    earlier->weights[from->offset + m * from->stride + i * from->columns + before] /
+                    sharpness;
+    }
+}
+
+graft_status update_weights(graft_context *context, const graft_model *earlier, graft_model *model)
+{
+    string_set classes = {0};
+    bool listed = true, is_evolve = method_of(model) == &evolve_method;
+    for (int32_t c = 0; c < earlier->classes.count; c++)
+        listed &= set_add(&classes, list_at(&earlier->classes, c),
+                          list_length_at(&earlier->classes, c)) >= 0;
+    model->calibration = earlier->calibration;
+    for (const tensor *to = model->tensors; to < model->tensors + model->tensor_count; to++) {
+        const tensor *from = tensor_named(earlier, to->name);
+        if (!from || (is_evolve && !strncmp(to->name, "head/", 5)))
+            continue;
+        if (scores_classes(model, to)) {
+            copy_classes(earlier, &classes, model, to++);
+            continue;
+        }
+        for (int64_t m = 0; m < to->members; m++)
+            memcpy(model->weights + to->offset + m * to->stride,
+                   earlier->weights + from->offset + m * from->stride,
+                   sizeof(float) * to->rows * to->columns);
+    }
+    set_free(&classes);
+    return listed ? GRAFT_OK : OUT_OF_MEMORY(context);
+}
+
+graft_status update_history(graft_context *context, const graft_model *earlier, graft_model *model)
+{
+    history own = model->history;
+    const history *parts[] = {&earlier->history, &own};
+    bool added = true;
+    model->history = (history){0};
+    for (int32_t p = 0; p < 2; p++)
+        for (int64_t i = 0, at = 0; i < parts[p]->phases.count; at += parts[p]->points[i++])
+            added = added &&
+                    history_add(&model->history, list_at(&parts[p]->phases, (int32_t)i),
+                                parts[p]->losses + at, parts[p]->points[i], parts[p]->scores[i]);
+    history_free(&own);
+    return added ? GRAFT_OK : OUT_OF_MEMORY(context);
+}
