@@ -33,13 +33,17 @@ static void print_settings(json_t *settings)
     json_t *value;
     size_t column = LINE_WIDTH;
     printf("\nSettings");
-    json_object_foreach(settings, name, value)
+    json_object_foreach(settings, name,
+                        value) for (const char *at = json_string_value(value); at;
+                                    at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL)
     {
-        size_t length = strlen(name) + json_string_length(value) + 5;
-        bool wraps = column + length > LINE_WIDTH;
-        column = (wraps ? 0 : column) + length;
+        char line[1024];
+        int length = snprintf(line, sizeof line, "%.*s", (int)strcspn(at, "\n"), at);
+        size_t width = strlen(name) + length + 5;
+        bool wraps = column + width > LINE_WIDTH;
+        column = (wraps ? 0 : column) + width;
         printf("%s  --%s", wraps ? "\n" : "", name);
-        print_plainly(" ", json_string_length(value) ? json_string_value(value) : "''", "");
+        print_plainly(" ", length ? line : "''", "");
     }
     putchar('\n');
 }

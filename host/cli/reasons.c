@@ -44,25 +44,47 @@ json_t *explanation_as_json(const graft_model *model, const graft_explainer *exp
     return json_pack("{s:o, s:o}", "views", views, "features", reasons_as_json(model, explainer));
 }
 
-char *spell_reasons(const graft_model *model, const json_t *reasons, bool with_weights, char *text,
-                    size_t size)
+static bool has_view(const json_t *reasons, size_t index, const char *view)
 {
-    bool has_views = graft_model_view(model, 1);
-    size_t used = 0;
-    text[0] = '\0';
+    return !strcmp(text_at(json_array_get(reasons, index), "view"), view);
+}
+
+/* Adds those of the view of the reason `first`, unless an earlier one has it. Returns the length.
+ */
+static size_t spell_view(const json_t *reasons, size_t first, bool is_named, bool with_weights,
+                         char *text, size_t used, size_t size)
+{
+    const char *view = text_at(json_array_get(reasons, first), "view");
     for (size_t i = 0; i < json_array_size(reasons); i++) {
         const json_t *reason = json_array_get(reasons, i);
         char weight[64] = "";
+        if (!has_view(reasons, i, view))
+            continue;
+        if (i < first)
+            break;
         if (with_weights)
             snprintf(weight, sizeof weight, " (%+.2f)", number_at(reason, "weight"));
-        size_t length = snprintf(text + used, size - used, "%s%s%s%s%s%s%s", i ? ", " : "",
-                                 has_views ? text_at(reason, "view") : "", has_views ? ": " : "",
-                                 text_at(reason, "feature"), has_value(reason, "value") ? " " : "",
-                                 text_at(reason, "value"), weight);
+        size_t length =
+            snprintf(text + used, size - used, "%s%s%s%s%s%s%s",
+                     i > first ? ", "
+                     : i       ? "; "
+                               : "",
+                     is_named && i == first ? view : "", is_named && i == first ? ": " : "",
+                     text_at(reason, "feature"), has_value(reason, "value") ? " " : "",
+                     text_at(reason, "value"), weight);
         if (length >= size - used)
             break;
         used += length;
     }
+    return used;
+}
+
+char *spell_reasons(const graft_model *model, const json_t *reasons, bool with_weights, char *text,
+                    size_t size)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < json_array_size(reasons); i++)
+        used = spell_view(reasons, i, graft_model_view(model, 1), with_weights, text, used, size);
     text[used] = '\0';
     return text;
 }
@@ -75,7 +97,7 @@ char *spell_explanation(const graft_model *model, const json_t *explanation, cha
     for (size_t i = 0; i < count; i++) {
         const json_t *view = json_array_get(views, i);
         size_t length = snprintf(text + used, size - used, "%s (%+.2f)%s", text_at(view, "view"),
-                                 number_at(view, "weight"), i + 1 < count ? ", " : "; ");
+                                 number_at(view, "weight"), i + 1 < count ? ", " : " | ");
         used += used + length < size / 2 ? length : 0;
     }
     spell_reasons(model, json_object_get(explanation, "features"), true, text + used, size - used);

@@ -22,6 +22,9 @@ void graft_data_free(graft_data *data)
     list_free(&data->kept_names);
     list_free(&data->kept);
     list_free(&data->texts);
+    set_free(&data->spare_names);
+    for (int32_t i = 0; i < MOST_SPARE_IDS; i++)
+        list_free(&data->spare_ids[i]);
     graft_model_free(data->earlier);
     set_free(&data->label_keys);
     set_free(&data->groups);

@@ -5,7 +5,7 @@
 #include "host/data/layout.h"
 #include "host/data/raw_view.h"
 
-enum { NO_LABEL = -1, NO_GROUP = -1 };
+enum { NO_LABEL = -1, NO_GROUP = -1, MOST_SPARE_IDS = 4 };
 
 typedef struct {
     int32_t label; // in `labels`; it stays when a split hides it
@@ -33,7 +33,11 @@ struct graft_data {
     string_list ids, labels; // labels as first spelled
     string_set label_keys, groups;
     string_list kept_names, kept; // of --keep: [columns], and [rows, columns]
-    string_list texts;            // [rows] if it keeps them
+    /* For joins, other columns that are named like ids. Rows after the last that has one are left
+     * out. */
+    string_set spare_names;
+    string_list spare_ids[MOST_SPARE_IDS];
+    string_list texts; // [rows] if it keeps them
 };
 
 /* ---- For readers */

@@ -38,11 +38,13 @@ static graft_status keep_row(parsing *p)
     table *grid = p->grid;
     if (!p->filled && grid->columns != 1) { // with one column, "" is an empty text
         grid->cells.count -= p->cells;
+        grid->empty_rows += p->cells > 1 && grid->empty_rows < INT32_MAX;
         return GRAFT_OK;
     }
     if (!grid->rows)
         grid->columns = p->cells;
-    if (p->cells < grid->columns || p->filled > grid->columns)
+    if (p->cells < grid->columns ||
+        (p->form.separator == '\t' ? p->cells : p->filled) > grid->columns)
         return FAIL(p->in->context, DATA,
                     "%d cells, but line %" PRId64 " has %d: give every row the same cells, with "
                     "quotes around one that holds the separator or a line break%s",
@@ -85,7 +87,7 @@ static graft_status parse(parsing p, unsigned char quote)
 {
     struct csv_parser parser;
     table *grid = p.grid;
-    grid->rows = grid->columns = grid->cells.count = 0;
+    grid->rows = grid->columns = grid->cells.count = grid->empty_rows = 0;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, p.form.separator);
     csv_set_quote(&parser, quote);

@@ -11,8 +11,8 @@ typedef struct {
     size_t start, end;
     int64_t number;
     int32_t commas, semicolons, tabs; // outside quotes
-    int32_t filled, known;            // cells between any of those
-    bool first_is_filled;
+    int32_t filled, known;            // cells between its own separators
+    bool first_is_filled, is_spaced;  // as prose is, after a comma
 } outline;
 
 typedef struct {
@@ -51,6 +51,7 @@ static void count_cell(const string_set *known, const char *text, size_t length,
                        outline *of)
 {
     char name[LONGEST_NAME], key[LONGEST_NAME];
+    of->is_spaced |= !is_first && length && *text == ' ';
     trim(&text, &length);
     if (length >= 2 && text[0] == '"' && text[length - 1] == '"') {
         text++;
@@ -67,21 +68,46 @@ static void count_cell(const string_set *known, const char *text, size_t length,
     of->known += set_find(known, key, strlen(key)) >= 0;
 }
 
+static int32_t count_of(const outline *of, unsigned char separator)
+{
+    return separator == ',' ? of->commas : separator == ';' ? of->semicolons : of->tabs;
+}
+
+static unsigned char commonest_separator(const outline *of)
+{
+    unsigned char best = of->semicolons && of->semicolons >= of->commas ? ';' : ',';
+    return of->tabs && of->tabs >= count_of(of, best) + (best == ';') ? '\t' : best;
+}
+
+/* For finding names: prose has commas, and no tabs. */
+static unsigned char own_separator(const outline *of)
+{
+    return of->tabs ? '\t' : commonest_separator(of);
+}
+
 /* A quote opens only at the start of a cell, and may then span lines. */
+static size_t cell_end(const char *text, size_t at, const char *ends)
+{
+    for (const char *close; text[at] == '"' && (close = strchr(text + at + 1, '"'));)
+        at = close + 1 - text;
+    return at + strcspn(text + at, ends);
+}
+
 static void trace_line(const string_set *known, const char *text, outline *of)
 {
-    for (size_t at = of->start;; at++) {
-        size_t cell = at;
-        for (const char *close; text[at] == '"' && (close = strchr(text + at + 1, '"'));)
-            at = close + 1 - text;
-        at += strcspn(text + at, ",;\t\r\n");
-        count_cell(known, text + cell, at - cell, cell == of->start, of);
-        of->commas += text[at] == ',';
-        of->semicolons += text[at] == ';';
-        of->tabs += text[at] == '\t';
-        of->end = at;
-        if (!text[at] || text[at] == '\r' || text[at] == '\n')
-            return;
+    for (of->end = of->start;; of->end++) {
+        of->end = cell_end(text, of->end, ",;\t\r\n");
+        char c = text[of->end];
+        of->commas += c == ',';
+        of->semicolons += c == ';';
+        of->tabs += c == '\t';
+        if (!c || c == '\r' || c == '\n')
+            break;
+    }
+    const char ends[] = {(char)own_separator(of), '\r', '\n', '\0'};
+    for (size_t at = of->start, end; at <= of->end; at = end + 1) {
+        end = cell_end(text, at, ends);
+        count_cell(known, text + at, LEAST(end, of->end) - at, at == of->start, of);
     }
 }
 
@@ -104,17 +130,6 @@ static bool trace_opening(const graft_data *data, const text_file *file, opening
     return listed;
 }
 
-static int32_t count_of(const outline *of, unsigned char separator)
-{
-    return separator == ',' ? of->commas : separator == ';' ? of->semicolons : of->tabs;
-}
-
-static unsigned char commonest_separator(const outline *of)
-{
-    unsigned char best = of->semicolons && of->semicolons >= of->commas ? ';' : ',';
-    return of->tabs && of->tabs >= count_of(of, best) + (best == ';') ? '\t' : best;
-}
-
 /* Whether the lines from `first` on each have the separator, or with `equally` as often. */
 static bool all_have(const opening *top, int32_t first, unsigned char separator, bool equally)
 {
@@ -131,22 +146,55 @@ static bool is_title(const outline *of)
     return of->filled == 1 && of->first_is_filled;
 }
 
-/* The line with most known names, though one name, which a row could hold, outranks only titles.
- * With no name at all, the first below any lines of one cell. */
+/* Whether the rows below have its cells, or all one more. */
+static bool heads_rows(const opening *top, int32_t line_number)
+{
+    const outline *head = &top->lines[line_number];
+    unsigned char separator = own_separator(head);
+    int32_t own = count_of(head, separator);
+    if (line_number + 1 == top->count)
+        return false;
+    int32_t below = count_of(head + 1, separator);
+    return !own ? line_number < 2
+                : (below == own || below == own + 1) &&
+                      all_have(top, line_number + 1, separator, true);
+}
+
+/* A row could hold one usual name, so such a line outranks only those that have fewer cells. */
+static bool outranks_those_above(const opening *top, int32_t line_number)
+{
+    const outline *head = &top->lines[line_number];
+    for (const outline *above = top->lines; head->known < 2 && above < head; above++)
+        if (!is_title(above) && !(above->first_is_filled && above->filled < head->filled))
+            return false;
+    return true;
+}
+
+/* The line with most known names; with no name at all, the first below any lines of one cell. */
 static int32_t find_header(const opening *top)
 {
     int32_t best = 0, titles = 0;
     for (int32_t i = 1; i < top->count; i++)
-        best = top->lines[i].known > top->lines[best].known ? i : best;
+        if (top->lines[i].known > top->lines[best].known && heads_rows(top, i) &&
+            outranks_those_above(top, i))
+            best = i;
     while (titles < top->count && is_title(&top->lines[titles]))
         titles++;
-    const outline *named = &top->lines[best];
-    if (named->known > 1 || (named->known && best <= titles && top->count > best + 1 &&
-                             (best < 2 || named->filled > 1)))
+    if (top->lines[best].known || titles + 1 >= top->count)
         return best;
-    if (top->lines[0].known || titles + 1 >= top->count)
-        return 0;
     return all_have(top, titles, commonest_separator(&top->lines[titles]), false) ? titles : 0;
+}
+
+/* Rows that all end in a tab could as well have no names, so they are left to be refused. */
+static bool lacks_corner(const text_file *file, const opening *top, int32_t first)
+{
+    const outline *head = &top->lines[first];
+    bool last_is_filled = false;
+    for (const outline *row = head + 1; row < top->lines + top->count; row++)
+        last_is_filled |= file->text[row->end - 1] != '\t';
+    return last_is_filled && head->tabs && head[1].tabs == head->tabs + 1 &&
+           (first + 2 < top->count || file->text[head->start] == '"') &&
+           all_have(top, first + 1, '\t', true);
 }
 
 /* How many numbers the line has, between any of `separators`; 0 if it has anything else. */
@@ -189,10 +237,7 @@ graft_status find_dialect(reader *in, const text_file *file, bool has_header,
     if (!separator || (!head->tabs && head->known > 1))
         found->separator =
             !head->tabs && count_numbers(file, head, " \r\n") > 1 ? ' ' : commonest_separator(head);
-    found->lacks_corner = has_header && found->separator == '\t' && head->tabs &&
-                          first + 2 < top.count && head[1].tabs == head->tabs + 1 &&
-                          file->text[head[1].end - 1] != '\t' &&
-                          all_have(&top, first + 1, '\t', true);
+    found->lacks_corner = has_header && found->separator == '\t' && lacks_corner(file, &top, first);
     if (first)
         warning(in->context,
                 "%s: leaving out what is above line %lld, which is taken as the header", in->path,
@@ -213,6 +258,12 @@ bool looks_like_table(reader *in, const text_file *file)
         return true;
     if (setting_is(&data->settings, SET_NO_HEADER, "true")) // sentences have commas too
         return is_even && (separator == '\t' || !is_for_text || in->role != GRAFT_ROWS_UNLABELLED);
-    return top.lines[find_header(&top)].known > (find_header(&top) > 0) ||
-           (is_even && !is_for_text && top.count > 2);
+    int32_t header_line = find_header(&top);
+    const outline *head = &top.lines[header_line];
+    if (head->known == head->filled && (!header_line || head->known > 1))
+        return true;
+    if (head->known > (header_line > 0) && !head->is_spaced && top.count > 1 &&
+        all_have(&top, header_line, own_separator(head), false))
+        return true;
+    return is_even && !is_for_text && top.count > 2 && !first->is_spaced;
 }

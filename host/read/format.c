@@ -68,7 +68,7 @@ static bool starts_an_object(const text_file *file)
 }
 
 /* A label, and then only pairs such as 7:0.5. */
-static bool is_svmlight(const text_file *file)
+static bool is_svmlight(const text_file *file, bool is_expected)
 {
     int32_t good = 0, bad = 0;
     for (line at = {0}; good + bad < LINES_TO_SEE && next_line(file, &at);) {
@@ -84,7 +84,7 @@ static bool is_svmlight(const text_file *file)
         good += pairs && !others;
         bad += others > 0;
     }
-    return good > bad;
+    return good > bad || (is_expected && !bad && !strpbrk(file->text, ",;"));
 }
 
 static format_id shown_format(reader *in, const text_file *file, format_id usual)
@@ -95,7 +95,8 @@ static format_id shown_format(reader *in, const text_file *file, format_id usual
         return FORMAT_JSON_LINES;
     if (usual != FORMAT_CSV && has_fasttext_label(file))
         return FORMAT_FASTTEXT;
-    if (usual != FORMAT_CSV && !is_text && is_svmlight(file))
+    if (usual != FORMAT_CSV && !is_text &&
+        is_svmlight(file, needed->view_count && needed->views[0].first_index != NO_INDEX))
         return FORMAT_SVMLIGHT;
     return (needed->view_count && !is_text) || looks_like_table(in, file) ? FORMAT_CSV : usual;
 }
@@ -111,7 +112,8 @@ static graft_status unknown_format(reader *in)
 static graft_status open_text(reader *in, const char *path, format_id usual, input *opened)
 {
     TRY(text_file_read(in, path, &opened->text));
-    if (opened->format == FORMAT_UNKNOWN)
+    opened->is_guessed = opened->format == FORMAT_UNKNOWN;
+    if (opened->is_guessed)
         opened->format = shown_format(in, &opened->text, usual);
     else if (opened->format <= FORMAT_TSV && !strncmp(opened->text.text, "__label__", 9) &&
              !in->data->settings.given[SET_FORMAT] && !in->data->settings.given[SET_NO_HEADER])

@@ -13,18 +13,46 @@ static bool is_lower(char c)
     return c >= 'a' && c <= 'z';
 }
 
-int32_t header_find(const header *head, const char *name)
+typedef struct {
+    char text[LONGEST_NAME + 1];
+} name_key;
+
+static name_key key_of(const char *name, folding fold)
 {
-    char key[LONGEST_NAME];
-    normalise(name, FOLD_CASE, key, sizeof key);
-    return set_find(&head->keys, key, strlen(key));
+    name_key key;
+    key.text[0] = fold ? '~' : '=';
+    normalise(name, fold, key.text + 1, LONGEST_NAME);
+    return key;
 }
 
+static int32_t find_key(const header *head, name_key key)
+{
+    int32_t found = set_find(&head->keys, key.text, strlen(key.text));
+    return found < 0 ? NO_COLUMN : head->columns[found];
+}
+
+/* For the column being added, unless an earlier one has it. */
+static bool add_key(header *head, name_key key)
+{
+    int32_t before = head->keys.list.count;
+    if (!RESERVE(head->columns, head->columns_capacity, before + 1))
+        return false;
+    head->columns[before] = head->names.count;
+    return set_add(&head->keys, key.text, strlen(key.text)) >= 0;
+}
+
+int32_t header_find(const header *head, const char *name)
+{
+    int32_t column = find_key(head, key_of(name, FOLD_NOTHING));
+    return column != NO_COLUMN ? column : find_key(head, key_of(name, FOLD_CASE));
+}
+
+/* A repeat in another case keeps its name, and answers to "name (2)" too, as models have it so. */
 graft_status header_add(header *head, const char *given)
 {
     char name[LONGEST_NAME], key[LONGEST_NAME];
     graft_context *context = head->in->context;
-    int32_t count = head->names.count, first = header_find(head, given);
+    int32_t count = head->names.count, first = find_key(head, key_of(given, FOLD_CASE));
     if (!is_utf8(given))
         return not_utf8(head->in, "the header");
     if (strlen(given) > LONGEST_NAME - 16 ||
@@ -35,9 +63,10 @@ graft_status header_add(header *head, const char *given)
     snprintf(name, sizeof name, "%s", given);
     while (header_find(head, name) != NO_COLUMN)
         snprintf(name, sizeof name, "%s (%d)", given, ++head->copies[first] + 1);
-    normalise(name, FOLD_CASE, key, sizeof key);
+    const char *shown = find_key(head, key_of(given, FOLD_NOTHING)) == NO_COLUMN ? given : name;
     if (!RESERVE(head->copies, head->copies_capacity, count + 1) ||
-        !list_add_string(&head->names, name) || set_add(&head->keys, key, strlen(key)) < 0)
+        !add_key(head, key_of(name, FOLD_CASE)) || !add_key(head, key_of(shown, FOLD_NOTHING)) ||
+        !list_add_string(&head->names, shown))
         return OUT_OF_MEMORY(context);
     head->copies[count] = 0;
     if (count < (int32_t)sizeof head->summary)
@@ -68,6 +97,7 @@ void header_free(header *head)
 {
     list_free(&head->names);
     set_free(&head->keys);
+    free(head->columns);
     free(head->copies);
 }
 

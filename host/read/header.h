@@ -1,4 +1,4 @@
-/* Finding columns by name or number. Names match whatever their case. */
+/* Finding columns by name or number. A name matches as spelled, or else in any case. */
 #ifndef GRAFT_HEADER_H
 #define GRAFT_HEADER_H
 
@@ -22,9 +22,10 @@ graft_status column_list_add(graft_context *context, column_list *list, int32_t 
 typedef struct {
     reader *in;
     string_list names; // "3" without a header; a repeated name becomes "name (2)"
-    string_set keys;   // the same in lower case
-    int32_t *copies;   // [names] the later columns of the same name
-    int64_t copies_capacity;
+    string_set keys;   // names as spelled, and in lower case
+    int32_t *columns;  // [keys]
+    int32_t *copies;   // [names] the later columns of the same name in any case
+    int64_t columns_capacity, copies_capacity;
     char summary[600];
     bool has_lists; // as JSON does
 } header;

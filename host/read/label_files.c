@@ -8,6 +8,7 @@
 #include "host/data/row_text.h"
 #include "host/data/tokeniser.h"
 #include "host/read/label_table.h"
+#include "host/read/spare_ids.h"
 
 enum { NO_ROW = -1, SEVERAL_ROWS = -2 };
 
@@ -22,6 +23,7 @@ typedef struct {
     reader in;
     arena memory;
     side sides[2];
+    const string_list *spare; // the ids that they have, if not the rows' own
     int32_t first_side;
     label_table labels;
     int32_t *given_at; // [rows of the data] by which row of this file, plus 1
@@ -30,23 +32,51 @@ typedef struct {
     int64_t offset; // of the file's row numbers
 } labelling_job;
 
-static bool index_side(labelling_job *job, bool is_test)
+static const char *id_of(const labelling_job *job, int32_t row)
+{
+    const string_list *spare = job->spare;
+    return spare && row < spare->count && list_length_at(spare, row)
+               ? list_at(spare, row)
+               : list_at(&job->in.data->ids, row);
+}
+
+static bool index_sides(labelling_job *job)
 {
     const graft_data *data = job->in.data;
-    side *to = &job->sides[is_test];
-    to->rows = ON_HOST(&job->memory, int32_t, data->rows);
-    to->row_of = ON_HOST(&job->memory, int32_t, data->rows);
-    for (int32_t row = 0; !job->memory.failed && row < data->rows; row++) {
-        if ((data->facts[row].read_as == GRAFT_ROWS_TEST) != is_test)
-            continue;
+    for (side *to = job->sides; to < job->sides + 2; to++) {
+        set_free(&to->ids);
+        to->count = 0;
+    }
+    for (int32_t row = 0; row < data->rows; row++) {
+        side *to = &job->sides[data->facts[row].read_as == GRAFT_ROWS_TEST];
         int32_t before = to->ids.list.count,
-                id = set_add(&to->ids, list_at(&data->ids, row), list_length_at(&data->ids, row));
+                id = set_add(&to->ids, id_of(job, row), strlen(id_of(job, row)));
         if (id < 0)
             return false;
         to->row_of[id] = id == before ? row : SEVERAL_ROWS;
         to->rows[to->count++] = row;
     }
-    return !job->memory.failed;
+    return true;
+}
+
+/* The file's ids are those of the data's column of the same name. */
+static graft_status choose_ids(labelling_job *job)
+{
+    const label_table *labels = &job->labels;
+    const graft_data *data = job->in.data;
+    const char *name = labels->id == NO_COLUMN ? NULL : list_at(&labels->head.names, labels->id);
+    const string_list *spare =
+        name && (*name || !data->has_ids) ? spare_ids_named(data, name) : NULL;
+    if (name && !spare && !data->has_ids && data->spare_names.list.count &&
+        header_find(&labels->head, USUAL_TEXT) == NO_COLUMN)
+        warning(job->in.context,
+                "%s: its ids are taken as row numbers from 1: if they are the data's column '%s', "
+                "name that with --id",
+                job->in.path, list_at(&data->spare_names.list, 0));
+    if (spare == job->spare)
+        return GRAFT_OK;
+    job->spare = spare;
+    return index_sides(job) ? GRAFT_OK : OUT_OF_MEMORY(job->in.context);
 }
 
 /* graft's own CSV puts a ' before what a spreadsheet would run. */
@@ -81,8 +111,8 @@ static graft_status find_row(labelling_job *job, int32_t own, int32_t *row)
         return not_utf8(&job->in, "the id");
     if (*row == NO_ROW)
         return FAIL(context, DATA, "no row has the id '%.200s'; the data's first is '%.200s'%s: %s",
-                    id, list_at(&job->in.data->ids, first->rows[0]),
-                    job->in.data->has_ids ? "" : ", as it has no column of ids",
+                    id, id_of(job, first->rows[0]),
+                    job->in.data->has_ids || job->spare ? "" : ", as it has no column of ids",
                     own ? "correct or remove the line" : "if this is a header, make it id,label");
     if (*row == SEVERAL_ROWS)
         return FAIL(context, DATA,
@@ -267,6 +297,7 @@ static graft_status apply_file(labelling_job *job, const char *path)
     TRY(label_table_read(in, path, &job->labels));
     if (job->labels.id == NO_COLUMN)
         TRY(check_count(job));
+    TRY(choose_ids(job));
     find_offset(job);
     for (int32_t own = grid->has_header; own < grid->rows; own++)
         TRY(locate_row(in, apply_row(job, own), grid, own));
@@ -280,7 +311,11 @@ static graft_status apply_files(labelling_job *job)
 {
     const graft_data *data = job->in.data;
     job->given_at = ON_HOST(&job->memory, int32_t, data->rows);
-    if (!index_side(job, false) || !index_side(job, true))
+    for (side *to = job->sides; to < job->sides + 2; to++) {
+        to->rows = ON_HOST(&job->memory, int32_t, data->rows);
+        to->row_of = ON_HOST(&job->memory, int32_t, data->rows);
+    }
+    if (job->memory.failed || !index_sides(job))
         return OUT_OF_MEMORY(job->in.context);
     for (int32_t for_test = 0; for_test < 2; for_test++) {
         const char *paths = data->settings.given[for_test ? SET_TEST_LABELS : SET_LABELS];

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/read/npy.h"
+#include "host/read/spare_ids.h"
 
 static graft_status add_items(reader *in, npy_array *array, table *grid)
 {
@@ -22,7 +23,8 @@ static graft_status add_items(reader *in, npy_array *array, table *grid)
     return GRAFT_OK;
 }
 
-/* It has a header if it has a known name, whatever --no-header says of the data. */
+/* It has a header, whatever --no-header says of the data, if it has a known name that is not a
+ * label further down. */
 static graft_status parse_delimited(reader *in, const input *from, table *grid)
 {
     dialect form;
@@ -32,7 +34,13 @@ static graft_status parse_delimited(reader *in, const input *from, table *grid)
                        from->text.text[form.start] == (char)form.separator;
     if (!grid->has_header)
         TRY(find_dialect(in, &from->text, false, separator, &form));
-    return parse_csv(in, &from->text, form, true, grid);
+    TRY(parse_csv(in, &from->text, form, true, grid));
+    for (int32_t row = 1, last = grid->columns - 1; last < 2 && row < grid->rows; row++)
+        if (!strcmp(table_cell(grid, row, last), table_cell(grid, 0, last)) &&
+            *table_cell(grid, 0, last) &&
+            (!last || strcmp(table_cell(grid, row, 0), table_cell(grid, 0, 0)) != 0))
+            grid->has_header = false;
+    return GRAFT_OK;
 }
 
 static graft_status parse(reader *in, const char *path, input *from, table *grid)
@@ -83,8 +91,12 @@ static graft_status find_columns(reader *in, label_table *labels)
             in->path, head->summary);
     bool is_index = !list_length_at(&head->names, 0); // as pandas counts, from 0
     int32_t other = columns == 2 ? 1 - labels->label : 0;
+    for (int32_t column = columns - 1; labels->id == NO_COLUMN && column > 0; column--)
+        if (column != labels->label && spare_ids_named(in->data, list_at(&head->names, column)))
+            labels->id = column;
     if (labels->id == NO_COLUMN && columns > 1 && other != labels->label &&
-        (in->data->has_ids || !is_index) && header_find(head, USUAL_TEXT) != other &&
+        (in->data->has_ids || !is_index || spare_ids_named(in->data, "")) &&
+        header_find(head, USUAL_TEXT) != other &&
         (columns == 2 || is_named_as_id(list_at(&head->names, 0))))
         labels->id = other;
     if (labels->id == NO_COLUMN && columns > 2 && in->data->has_ids)

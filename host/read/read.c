@@ -27,6 +27,19 @@ static graft_status read_input(reader *in, const input *from)
     }
 }
 
+/* Adds to a failure's message what else may be its cause. */
+static graft_status explain_reading(const reader *in, const input *from, graft_status status)
+{
+    const char *encoding = in->data->settings.given[SET_ENCODING];
+    if (status == GRAFT_ERROR_DATA && from->is_guessed && from->format != FORMAT_TEXT)
+        set_message(in->context, "%s (it looks like %s; --format text or another says otherwise)",
+                    graft_message(in->context), in->kind);
+    if (status == GRAFT_ERROR_DATA && encoding && from->format < FORMAT_NPY)
+        set_message(in->context, "%s (--encoding %s is for every file)", graft_message(in->context),
+                    encoding);
+    return status;
+}
+
 void report_reading(const reader *in, int32_t rows)
 {
     const char *encoding = in->data->settings.given[SET_ENCODING];
@@ -54,8 +67,10 @@ graft_status read_path(reader *in, const char *path)
     if (data->is_split)
         return FAIL(in->context, USAGE, "cannot add %s: the data is split already", path);
     graft_status status = input_open(in, path, FORMAT_TEXT, &from);
+    if (status == GRAFT_OK && from.is_guessed && data->for_model && from.format != FORMAT_TEXT)
+        note(in->context, "reading %s as %s", in->path, in->kind);
     if (status == GRAFT_OK)
-        status = read_input(in, &from);
+        status = explain_reading(in, &from, read_input(in, &from));
     free(from.text.buffer);
     TRY(status);
     if (data->rows == before)

@@ -96,7 +96,8 @@ static graft_status find_labels(matlab_reader *m)
     if (!m->label_count)
         return FAIL(in->context, DATA,
                     "%s: %s is neither a vector of numbers nor a cell of strings, so it cannot be "
-                    "the labels",
+                    "the labels: save it as one of those, as cellstr does, or from Python with "
+                    "dtype=object",
                     in->path, variable->name);
     if (!flagged || in->data->layout.label_column)
         return GRAFT_OK;

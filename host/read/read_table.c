@@ -5,12 +5,14 @@
 
 #include "host/data/tokeniser.h"
 #include "host/read/columns.h"
+#include "host/read/spare_ids.h"
 
 typedef struct {
     reader *in;
     table grid;
     header head;
     column_plan plan;
+    int32_t spare_ids[MOST_SPARE_IDS];
     char decimal_mark; // the first that a number had
 } table_reader;
 
@@ -75,6 +77,8 @@ static graft_status read_row(table_reader *t, int32_t row)
         if (!keep_cell(&data->kept, cell, strlen(cell)))
             return OUT_OF_MEMORY(t->in->context);
     }
+    if (!add_spare_ids(data, grid, row, t->spare_ids))
+        return OUT_OF_MEMORY(t->in->context);
     return dataset_end_row(t->in, (row_names){optional_cell(grid, row, names->id),
                                               optional_cell(grid, row, names->label),
                                               optional_cell(grid, row, names->group)});
@@ -98,14 +102,27 @@ static bool has_samples_in_columns(reader *in, const table *grid, dialect form)
     return !grid->has_header || form.known_names <= 1;
 }
 
-static void warn_of_first_row(reader *in, const table *grid, dialect form)
+/* Mostly numbers, and not 0, 1, 2 and so on, as pandas names columns. */
+static bool starts_with_numbers(const table *grid)
 {
-    int32_t fractions = 0;
-    for (int32_t column = 0; column < grid->columns; column++) {
-        double number;
-        fractions += table_number(grid, 0, column, &number) && number > floor(number);
-    }
-    if (grid->has_header && !form.known_names && 2 * fractions >= grid->columns)
+    int32_t numbers = 0, counting = 0;
+    double number, before = NAN;
+    for (int32_t column = 0; column < grid->columns; column++)
+        if (table_number(grid, 0, column, &number) && !isnan(number)) {
+            counting += numbers++ ? number == before + 1 : number == floor(number);
+            before = number;
+        }
+    return 2 * numbers >= grid->columns && counting < numbers;
+}
+
+static void check_first_row(reader *in, table *grid, dialect form)
+{
+    const graft_data *data = in->data;
+    bool is_row = grid->has_header && !form.known_names && starts_with_numbers(grid) &&
+                  !setting_is(&data->settings, SET_NO_HEADER, "false");
+    if (is_row && data->layout.view_count && !data->layout.views[0].columns.count)
+        grid->has_header = false; // no name is needed
+    else if (is_row)
         warning(in->context, "%s: its header is made of numbers: if it is a row, pass --no-header",
                 in->path);
     if (!grid->has_header && form.known_names)
@@ -138,10 +155,13 @@ static graft_status parse_delimited(reader *in, const input *from, table *grid)
     TRY(find_dialect(in, &from->text, grid->has_header, from->format == FORMAT_TSV ? '\t' : 0,
                      &form));
     TRY(parse_csv(in, &from->text, form, false, grid));
+    if (grid->empty_rows)
+        note(in->context, "%s: leaving out %d rows whose cells are all empty", in->path,
+             grid->empty_rows);
     if (has_samples_in_columns(in, grid, form))
         return table_transpose(in, grid);
     if (grid->rows) {
-        warn_of_first_row(in, grid, form);
+        check_first_row(in, grid, form);
         warn_of_total(in, grid);
     }
     return GRAFT_OK;
@@ -158,6 +178,7 @@ static graft_status read_rows(table_reader *t, const input *from)
                     grid->rows ? " below its header" : "");
     TRY(header_read(&t->head, grid));
     TRY(columns_plan(&t->head, grid, &t->plan));
+    TRY(find_spare_ids(&t->head, &t->plan.names, t->spare_ids));
     for (int32_t row = grid->has_header; row < grid->rows; row++) {
         if (!repeats_header(grid, row))
             TRY(locate_row(in, read_row(t, row), grid, row));

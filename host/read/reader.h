@@ -23,7 +23,8 @@ typedef enum {
 /* A file whose format is known. Start from {0}, and free its text's buffer whatever happens. */
 typedef struct {
     format_id format;
-    text_file text; // of a text format
+    bool is_guessed; // from its content
+    text_file text;  // of a text format
 } input;
 
 /* format.c. Sets the reader's path and kind. `usual` is for text that shows no other format. */

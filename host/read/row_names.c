@@ -78,8 +78,6 @@ graft_status find_naming(const header *head, int32_t own_id, naming *found)
             find_single(head, SET_ID, USUAL_ID, optional, &data->layout.id_column, &found->id);
         TRY(optional && status == GRAFT_ERROR_DATA ? GRAFT_OK : status);
     }
-    if (found->id == NO_COLUMN && data->is_view_file && is_named_as_id(list_at(&head->names, 0)))
-        found->id = 0; // joining by position would pair the wrong rows
     TRY(find_single(head, SET_GROUP, NULL, optional || data->is_view_file, &data->group_column,
                     &found->group));
     return find_kept(head, &found->kept);

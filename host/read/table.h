@@ -8,6 +8,7 @@
 /* Start from {0}, and free it whatever happens. */
 typedef struct {
     int32_t rows, columns; // a header is one of the rows; empty rows are left out
+    int32_t empty_rows;    // of those, that have separators
     string_list cells;     // [rows, columns]
     int64_t *lines;        // [rows] where each row starts in the file
     int64_t lines_capacity;

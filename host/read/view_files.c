@@ -5,6 +5,7 @@
 
 #include "host/data/labels.h"
 #include "host/read/blocks.h"
+#include "host/read/spare_ids.h"
 
 typedef struct {
     reader *in;
@@ -102,6 +103,13 @@ static graft_status join_by_position(joining *j)
                         "%s and %s have other ids or another order, and another file has none to "
                         "join by: give every file a column of ids, named id or by --id",
                         j->paths[named], j->paths[f]);
+        const char *column = f ? spare_ids_differ(j->files[f - 1], file) : NULL;
+        if (column)
+            return FAIL(
+                j->in->context, DATA,
+                "%s and %s differ in the column '%s', so they cannot be joined by position: "
+                "give every file a column of ids, each used once, named id or by --id",
+                j->paths[f - 1], j->paths[f], column);
         named = file->has_ids ? f : named;
     }
     return named < 0 || list_add_all(&j->set.ids, &j->files[named]->ids)
@@ -229,6 +237,7 @@ static graft_status join(joining *j)
     bool all_have_ids = j->count > 1, labelled = false;
     for (int32_t f = 0; f < j->count; f++)
         TRY(read_file(j, f));
+    TRY(adopt_spare_ids(in->context, j->files, j->count));
     for (int32_t f = 0; f < j->count; f++) {
         const graft_data *file = j->files[f];
         all_have_ids = all_have_ids && file->has_ids;

@@ -174,3 +174,43 @@ def test_resuming_refuses_other_labels(graft, corpus):
     assert "finished model already" in graft.run("train", words).stderr
     write_table("labels.csv", None, zip(IDS[2:], LABELS[2:]))
     assert "other data" in graft.refuses("train", words)
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [
+        (",a\ns1,1\ns2,9\n", ",label\ns2,high\ns1,low\n"),
+        (",a\n0,1\n1,9\n", ",label\n1,high\n0,low\n"),
+        ("sample_id,a\n2,1\n1,9\n", "Sample_ID,label\n1,high\n2,low\n"),
+        (",sample_id,a\n0,2,1\n1,1,9\n", ",sample_id,label\n0,1,high\n1,2,low\n"),
+        ("a\n1\n9\n", ",label\n0,low\n1,high\n"),
+    ],
+)
+def test_labels_are_joined_by_the_column_that_both_files_have(graft, rows, labels):
+    Path("rows.csv").write_text(rows)
+    Path("labels.csv").write_text(labels)
+    graft.train("rows.csv --labels labels.csv", samples.COTRAIN)
+    found = graft.table("predict", "model.h5 rows.csv --labels labels.csv --keep-labels")
+    assert [row["label"] for row in found] == ["low", "high"]
+
+
+@pytest.mark.parametrize("header", [["", "patient_id", "x"], ["n_id", "x", "patient_id"]])
+def test_views_are_joined_by_the_id_that_they_share(graft, header):
+    def write(path, order, extra):
+        rows = [{"patient_id": IDS[i], "x": DENSE[i, 0], "label": LABELS[i]} for i in order]
+        names = [name for name in header if extra or name != "n_id"] + ["label"]
+        write_table(path, names, [[r.get(name, n) for name in names] for n, r in enumerate(rows)])
+
+    write("a.csv", range(60), True)
+    write("b.csv", range(59, -1, -1), False)
+    graft.train("--view a=a.csv --view b=b.csv", samples.COTRAIN)
+    assert [r["id"] for r in graft.table("predict", "model.h5 --view a=a.csv --view b=b.csv")] == IDS
+
+
+@pytest.mark.parametrize("form", ["{n},{label}\n", "{label}\n"])
+def test_a_class_with_a_usual_name_is_no_header(graft, form):
+    write_table("rows.csv", ["text"], zip(TEXTS))
+    lines = (form.format(n=i + 1, label=["target", "decoy"][i % 2]) for i in range(60))
+    Path("labels.csv").write_text("".join(lines))
+    words = "rows.csv --labels labels.csv -o model.h5"
+    assert graft.json("train", words, samples.EVOLVE)["labeled_rows"] == 60

@@ -64,6 +64,21 @@ def test_predict_reads_the_standard_input(graft, model, content):
     assert found == graft.run("predict", "model.h5 clean.csv").stdout
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Text, call or vote\nball, goal\n",
+        "call, text, or email me\n",
+        "Target, Walmart and Costco\nball goal\n",
+        "ball\nsend by email, text, id, whatever\ngoal\n",
+    ],
+)
+def test_prose_with_a_usual_name_is_no_table(graft, model, content):
+    Path("new.txt").write_text(content)
+    found = graft.table("predict", "model.h5 new.txt --keep text")
+    assert [row["text"] for row in found] == content.splitlines()
+
+
 def test_format_overrides_the_name(graft, model):
     Path("rows.csv").write_text(TEXTS.replace(" ", ", "))
     expected = graft.table("predict", "model.h5 clean.csv")

@@ -251,3 +251,40 @@ def test_a_class_with_one_label_trains_and_one_seen_only_in_tests_is_wrong(graft
     assert "4 classes" in result.stdout
     assert "test accuracy 0.00%" in result.stdout
     assert "unseen" in result.stderr.split("warning:")[-1]
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ("text\tlabel\nball\ta\nFields: name, id, label, category\tb\nlaw\tb\n", ""),
+        ("review\tkind\nball\ta\ngive name, id, class, age\tb\nlaw\tb\n", "--text 1 --label 2"),
+        ("Report,,\nExported,2020,\n,,\nbody,n,label\nball,1,a\nlaw,2,b\nlaw,3,b\n", "--text 1"),
+        ('"text"\t"label"\n"1"\t"ball"\t\n"2"\t"law"\t"b"\n"3"\t"ball"\t"a"\n', ""),
+    ],
+)
+def test_the_header_is_found_and_every_row_is_kept(graft, content, flags):
+    Path("rows.csv").write_text(content)
+    result = graft.json("train", "rows.csv -o model.h5", flags, samples.EVOLVE)
+    assert (result["rows"], result["classes"]) == (3, 2)
+
+
+def test_rows_with_a_cell_more_that_could_be_the_first_or_the_last_are_refused(graft):
+    Path("rows.tsv").write_text('"a"\t"label"\n"1"\t5\t\n"2"\t0\t\n')
+    assert "line 2: 3 cells" in graft.refuses("train", "rows.tsv -o model.h5")
+
+
+def test_names_that_differ_by_case_are_matched_as_spelled(graft):
+    dense, _, labels = samples.views()
+    write_table("rows.csv", ["g1", "G1", "label"], zip(*dense.T[:2], labels))
+    write_table("turned.csv", ["G1", "g1"], zip(*dense.T[1::-1]))
+    graft.train("rows.csv", samples.COTRAIN)
+    assert graft.table("predict", "model.h5 turned.csv") == graft.table("predict", "model.h5 rows.csv")
+
+
+@pytest.mark.parametrize("header", ["", "0,1,2,3,4\n"])
+def test_a_model_without_column_names_reads_every_row_of_numbers(graft, header):
+    dense, _, labels = samples.views()
+    savemat("rows.mat", {"X": dense, "y": labels})
+    graft.train("rows.mat", samples.COTRAIN)
+    Path("new.csv").write_text(header + "5,1,1,0,0\n0,1,1,0,0\n")
+    assert len(graft.table("predict", "model.h5 new.csv")) == 2

@@ -1,0 +1,123 @@
+#include "host/read/spare_ids.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NO_SPARE = -1 };
+
+graft_status find_spare_ids(const header *head, const naming *names, int32_t *columns)
+{
+    graft_data *data = head->in->data;
+    bool will_join = data->is_view_file || data->settings.given[SET_LABELS] ||
+                     data->settings.given[SET_TEST_LABELS];
+    for (int32_t i = 0; i < MOST_SPARE_IDS; i++)
+        columns[i] = NO_COLUMN;
+    for (int32_t column = 0; will_join && column < head->names.count; column++) {
+        char key[LONGEST_NAME];
+        const char *name = list_at(&head->names, column);
+        if (column == names->id || column == names->label || !is_named_as_id(name))
+            continue;
+        normalise(name, FOLD_CASE, key, sizeof key);
+        bool is_full = data->spare_names.list.count == MOST_SPARE_IDS;
+        int32_t spare = is_full ? set_find(&data->spare_names, key, strlen(key))
+                                : set_add(&data->spare_names, key, strlen(key));
+        if (spare >= 0)
+            columns[spare] = column;
+        else if (!is_full)
+            return OUT_OF_MEMORY(head->in->context);
+    }
+    return GRAFT_OK;
+}
+
+bool add_spare_ids(graft_data *data, const table *grid, int32_t row, const int32_t *columns)
+{
+    bool added = true;
+    for (int32_t i = 0; i < MOST_SPARE_IDS; i++) {
+        string_list *ids = &data->spare_ids[i];
+        while (added && columns[i] != NO_COLUMN && ids->count <= data->rows)
+            added = list_add_string(
+                ids, ids->count < data->rows ? "" : table_cell(grid, row, columns[i]));
+    }
+    return added;
+}
+
+const string_list *spare_ids_named(const graft_data *data, const char *name)
+{
+    char key[LONGEST_NAME];
+    normalise(name, FOLD_CASE, key, sizeof key);
+    int32_t spare = set_find(&data->spare_names, key, strlen(key));
+    return spare < 0 ? NULL : &data->spare_ids[spare];
+}
+
+static bool is_counter(const string_list *ids)
+{
+    for (int32_t row = 0; row < ids->count; row++)
+        if (strtol(list_at(ids, row), NULL, 10) != row)
+            return false;
+    return true;
+}
+
+static bool are_distinct(const string_list *ids)
+{
+    string_set seen = {0};
+    int32_t row = 0;
+    while (row < ids->count && is_utf8(list_at(ids, row)) &&
+           set_add(&seen, list_at(ids, row), list_length_at(ids, row)) == row)
+        row++;
+    set_free(&seen);
+    return row == ids->count;
+}
+
+/* A name that every file has is best, and no name worst. pandas' 0, 1, 2 is no id beside real ones.
+ */
+static int32_t best_spare(graft_data *const *files, int32_t count, const graft_data *file)
+{
+    int32_t best = NO_SPARE, best_merit = 0;
+    for (int32_t i = 0; i < file->spare_names.list.count; i++) {
+        const char *name = list_at(&file->spare_names.list, i);
+        bool is_shared = true;
+        for (int32_t f = 0; f < count; f++)
+            is_shared = is_shared && !files[f]->has_ids && spare_ids_named(files[f], name);
+        int32_t merit = is_shared                         ? (*name ? 4 : 2)
+                        : is_counter(&file->spare_ids[i]) ? 0
+                        : *name                           ? 3
+                                                          : 1;
+        if (merit > best_merit && are_distinct(&file->spare_ids[i])) {
+            best = i;
+            best_merit = merit;
+        }
+    }
+    return best;
+}
+
+graft_status adopt_spare_ids(graft_context *context, graft_data *const *files, int32_t count)
+{
+    int32_t *chosen = calloc(count, sizeof *chosen);
+    if (!chosen)
+        return OUT_OF_MEMORY(context);
+    for (int32_t f = 0; f < count; f++)
+        chosen[f] = files[f]->has_ids ? NO_SPARE : best_spare(files, count, files[f]);
+    for (int32_t f = 0; f < count; f++) {
+        graft_data *file = files[f];
+        if (chosen[f] == NO_SPARE)
+            continue;
+        list_free(&file->ids);
+        file->has_ids = list_add_all(&file->ids, &file->spare_ids[chosen[f]]);
+        if (!file->has_ids) {
+            free(chosen);
+            return OUT_OF_MEMORY(context);
+        }
+    }
+    free(chosen);
+    return GRAFT_OK;
+}
+
+const char *spare_ids_differ(const graft_data *a, const graft_data *b)
+{
+    for (int32_t i = 0; i < a->spare_names.list.count; i++) {
+        const string_list *other = spare_ids_named(b, list_at(&a->spare_names.list, i));
+        if (other && !lists_equal(&a->spare_ids[i], other))
+            return list_at(&a->spare_names.list, i);
+    }
+    return NULL;
+}
