@@ -270,12 +270,13 @@ graft_status graft_explainer_new(graft_context *context, const graft_model *mode
 void graft_explainer_free(graft_explainer *explainer);
 
 /* These find at most `most` reasons, and return how many. The first finds what speaks for a class
- * in a row, given the row's probabilities[classes]; the second what does in general; the third a
- * concept's strongest words. */
+ * in a row, given the row's probabilities[classes]; the second what does in general; the third the
+ * words that go with a concept, and the class. */
 int graft_explain(graft_explainer *explainer, int64_t row, int class_index,
                   const float *probabilities, int most);
 int graft_explain_class(graft_explainer *explainer, int class_index, int most);
-int graft_explain_concept(graft_explainer *explainer, int concept_index, int most);
+int graft_explain_concept(graft_explainer *explainer, int concept_index, int most,
+                          int *class_index);
 
 /* Until the next of those calls: the index-th heaviest, or NULL past the last; and, for a row, the
  * sum over all of a view's features, of either sign. */
@@ -283,10 +284,9 @@ const graft_reason *graft_explainer_reason(const graft_explainer *explainer, int
 double graft_explainer_view_weight(const graft_explainer *explainer, int view);
 
 /* evolve's nodes; cotrain has none. Each has a score, higher the more consistently it tells the
- * classes apart, and NaN if the file has none; and a class that it speaks for most. */
+ * classes apart, and NaN if the file has none. */
 int graft_model_concepts(const graft_model *model);
 double graft_model_concept_score(const graft_model *model, int concept_index);
-int graft_model_concept_class(const graft_model *model, int concept_index);
 
 /* Valid during the call. Later releases may append fields. */
 typedef struct {

@@ -104,7 +104,8 @@ static void print_portrait(const invocation *call)
     print_items(model, json_object_get(portrait, "classes"), "labels", 0);
     if (json_array_size(concepts))
         puts(has_value(json_array_get(concepts, 0), "score")
-                 ? "\nThe most consistent concepts: the score, the class spoken for, and the words"
+                 ? "\nThe most consistent concepts: the score, and the class and words that go "
+                   "with it"
                  : "\nThe first concepts, as the file has no scores: the class spoken for, and the "
                    "words");
     print_items(model, concepts, "score", 3);

@@ -92,12 +92,13 @@ static json_t *concepts_of(const invocation *call, int most_words, int most)
                 best = node;
         if (best < 0)
             break;
-        graft_explain_concept(call->explainer, last = best, most_words);
-        concepts = json_appended(
-            concepts, json_pack("{s:i, s:o, s:s, s:o}", "node", best + 1, "score",
-                                real_or_null(graft_model_concept_score(model, best)), "label",
-                                graft_model_class(model, graft_model_concept_class(model, best)),
-                                "strongest", reasons_as_json(model, call->explainer)));
+        int class_index;
+        graft_explain_concept(call->explainer, last = best, most_words, &class_index);
+        concepts = json_appended(concepts,
+                                 json_pack("{s:i, s:o, s:s, s:o}", "node", best + 1, "score",
+                                           real_or_null(graft_model_concept_score(model, best)),
+                                           "label", graft_model_class(model, class_index),
+                                           "strongest", reasons_as_json(model, call->explainer)));
     }
     return concepts;
 }

@@ -144,7 +144,7 @@ static void write_page(FILE *to, const findings *f)
     if (graft_model_concepts(call->model)) {
         page_section(to, "concepts", "Concepts",
                      "The auto-encoders' nodes that tell the classes apart most consistently.");
-        show_items(to, call, "concepts", "score", "<th>Speaks for<th class=\"n\">Score", NULL);
+        show_items(to, call, "concepts", "score", "<th>Goes with<th class=\"n\">Score", NULL);
     }
     show_views(to, f);
     show_training(to, call->model);

@@ -194,6 +194,7 @@ uint64_t dataset_fingerprint(const graft_data *data)
         if (data->facts[row].read_as == GRAFT_ROWS_TEST)
             continue;
         hash = hash_name(hash, &data->labels, data->facts[row].label);
+        hash = hash_bytes(hash, "s", data->facts[row].is_suggested);
         hash = hash_name(hash, &data->groups.list, data->facts[row].group);
         for (int32_t v = 0; v < data->layout.view_count; v++) {
             const raw_view *view = &data->views[v];

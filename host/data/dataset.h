@@ -11,7 +11,8 @@ typedef struct {
     int32_t label; // in `labels`; it stays when a split hides it
     int32_t group;
     graft_role read_as, role;
-    bool opens_input; // is its file's first row
+    bool is_suggested; // as far as its file of labels shows
+    bool opens_input;  // is its file's first row
 } row_facts;
 
 struct graft_data {

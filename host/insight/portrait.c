@@ -78,29 +78,80 @@ double graft_model_concept_score(const graft_model *model, int node)
     return model->concept_scores ? model->concept_scores[node] : NAN;
 }
 
-int graft_model_concept_class(const graft_model *model, int node)
+/* A member's weights, less each word's mean over the nodes, and each node's over the words. */
+typedef struct {
+    autoencoder shape;
+    const float *weights, *biases; // of the words
+    float *means;                  // [nodes]
+} centred;
+
+static float centre_word(const centred *of, int64_t word, float *row)
+{
+    float mean = 0;
+    for (int32_t j = 0; j < of->shape.nodes; j++)
+        mean += of->weights[word * of->shape.nodes + j] / (float)of->shape.nodes;
+    for (int32_t j = 0; j < of->shape.nodes; j++)
+        row[j] = of->weights[word * of->shape.nodes + j] - mean - of->means[j];
+    return expf(fminf(of->biases[word], 20)); // about how common it is
+}
+
+/* Fills covariances[nodes] with the node's, were a row one word drawn from the corpus. */
+static void find_covariances(const centred *of, int32_t node, float *row, float *covariances)
+{
+    int32_t nodes = of->shape.nodes;
+    float total = 1e-30F;
+    memset(of->means, 0, nodes * sizeof(float));
+    for (int pass = 0; pass < 2; pass++) {
+        memset(covariances, 0, nodes * sizeof(float));
+        for (int32_t word = 0; word < of->shape.words; word++) {
+            float share = centre_word(of, word, row), factor = pass ? share * row[node] : share;
+            total += pass ? 0 : share;
+            for (int32_t j = 0; j < nodes; j++)
+                covariances[j] += factor * row[j];
+        }
+        for (int32_t j = 0; j < nodes; j++)
+            (pass ? covariances : of->means)[j] = covariances[j] / total;
+    }
+}
+
+static int likeliest_class(const graft_model *model, int64_t first_node, const float *covariances,
+                           int32_t nodes)
 {
     int64_t classes = model->classes.count;
-    const float *weights =
-        model->weights + model->tensors[model->tensor_count - 2].offset + node * classes;
+    const float *head = model->weights + model->tensors[model->tensor_count - 2].offset;
     int best = 0;
-    for (int c = 1; c < classes; c++)
-        best = weights[c] > weights[best] ? c : best;
+    double highest = -INFINITY;
+    for (int c = 0; c < classes; c++) {
+        double sum = 0;
+        for (int32_t j = 0; j < nodes; j++)
+            sum += covariances[j] * head[(first_node + j) * classes + c];
+        best = sum > highest ? c : best;
+        highest = fmax(highest, sum);
+    }
     return best;
 }
 
-int graft_explain_concept(graft_explainer *e, int node, int most)
+/* A node's own largest weights read like noise, since topics are spread over many nodes. The words
+ * that the decoder expects when it is high, and the others move with it, show what it stands for.
+ */
+int graft_explain_concept(graft_explainer *e, int node, int most, int *class_index)
 {
     autoencoder shape = autoencoder_of(e->model);
     const transform *fitted = &e->model->transforms[shape.input];
-    const float *weights = e->model->weights + node / shape.nodes * shape.size;
+    layer decoder = decoder_of(&shape, e->model->weights + node / shape.nodes * shape.size);
+    centred member = {shape, decoder.weights, decoder.bias, e->slopes.spare[0]};
+    float *row = e->slopes.spare[1], *covariances = e->slopes.spare[2];
+    find_covariances(&member, node % shape.nodes, row, covariances);
+    *class_index = likeliest_class(e->model, node - node % shape.nodes, covariances, shape.nodes);
     reasons_clear(&e->reasons, most);
-    for (int32_t j = 0; j < shape.words; j++)
-        if (!is_stem(fitted, j))
-            reasons_offer(
-                &e->reasons,
-                reason_for(fitted, j, weights[(int64_t)j * shape.nodes + node % shape.nodes]),
-                raw_column(fitted, j));
+    for (int32_t word = 0; word < shape.words; word++) {
+        double share = centre_word(&member, word, row), weight = 0;
+        for (int32_t j = 0; j < shape.nodes; j++)
+            weight += row[j] * covariances[j];
+        if (!is_stem(fitted, word))
+            reasons_offer(&e->reasons, reason_for(fitted, word, weight * pow(share, 0.25)),
+                          raw_column(fitted, word));
+    }
     reasons_finish(&e->reasons, &e->model->layout);
     return e->reasons.count;
 }

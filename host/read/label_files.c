@@ -29,7 +29,8 @@ typedef struct {
     int32_t *given_at; // [rows of the data] by which row of this file, plus 1
     raw_view words;    // of a cell
     int32_t added, changed;
-    int64_t offset; // of the file's row numbers
+    bool has_suggestions; // it has the form that `suggest` writes, and adds to other labels
+    int64_t offset;       // of the file's row numbers
 } labelling_job;
 
 static const char *id_of(const labelling_job *job, int32_t row)
@@ -260,6 +261,7 @@ static graft_status apply_row(labelling_job *job, int32_t own)
         return GRAFT_OK;
     job->added++;
     job->changed += facts->label != NO_LABEL && facts->label != label;
+    facts->is_suggested = facts->label == NO_LABEL ? job->has_suggestions : facts->is_suggested;
     facts->label = label;
     facts->role = facts->role == GRAFT_ROWS_TEST ? GRAFT_ROWS_TEST : GRAFT_ROWS_TRAINING;
     return GRAFT_OK;
@@ -299,6 +301,9 @@ static graft_status apply_file(labelling_job *job, const char *path)
         TRY(check_count(job));
     TRY(choose_ids(job));
     find_offset(job);
+    job->has_suggestions = job->labels.id != NO_COLUMN && grid->has_header &&
+                           header_find(&job->labels.head, USUAL_TEXT) != NO_COLUMN &&
+                           graft_data_count(in->data, GRAFT_ROWS_TRAINING) > 0;
     for (int32_t own = grid->has_header; own < grid->rows; own++)
         TRY(locate_row(in, apply_row(job, own), grid, own));
     note(in->context, "%s: %d rows matched by %s, and gave %d labels; %d replaced another",

@@ -21,6 +21,9 @@ typedef struct {
     const int32_t *labelled; // [labelled_count] the rows that have a label
     int32_t labelled_count;
     const float *label_shares; // [classes] of those
+    /* The same with suggested labels counting little, as they are no sample; and how many count. */
+    const float *sample_shares;
+    float sample_size;
 } problem;
 
 enum { OUTPUT_PROBABILITIES = -2, OUTPUT_JOINT = -1 }; // or a view's number, for its code

@@ -8,6 +8,8 @@
 #include "host/run/devices.h"
 #include "host/run/update.h"
 
+static const double suggested_weight = 0.1; // of a label, in the classes' shares
+
 static selection training_rows(arena *memory, const graft_data *data)
 {
     int32_t *rows = ON_HOST(memory, int32_t, data->rows), count = 0;
@@ -202,6 +204,8 @@ graft_status prepare_problem(graft_context *context, const graft_data *data,
     int32_t *labelled = ON_HOST(memory, int32_t, training.count);
     int32_t *class_counts = ON_HOST(memory, int32_t, model->classes.count);
     float *label_shares = ON_HOST(memory, float, model->classes.count);
+    float *sample_shares = ON_HOST(memory, float, model->classes.count);
+    double *sampled = ON_HOST(memory, double, model->classes.count), sample_size = 0;
     matrix *views = ON_HOST(memory, matrix, inputs);
     resident *corpus = ON_HOST(memory, resident, inputs);
     for (int32_t i = 0; !memory->failed && i < inputs; i++) {
@@ -214,13 +218,18 @@ graft_status prepare_problem(graft_context *context, const graft_data *data,
         const row_facts *facts = &data->facts[training.rows[i]];
         labels[i] = facts->role == GRAFT_ROWS_TRAINING ? classes[facts->label] : NO_LABEL;
         groups[i] = facts->group;
-        if (labels[i] != NO_LABEL)
-            labelled[labelled_count++] = i;
+        if (labels[i] == NO_LABEL)
+            continue;
+        double weight = facts->is_suggested ? suggested_weight : 1;
+        labelled[labelled_count++] = i;
+        class_counts[labels[i]]++;
+        sampled[labels[i]] += weight;
+        sample_size += weight;
     }
-    for (int32_t i = 0; i < labelled_count; i++)
-        class_counts[labels[labelled[i]]]++;
-    for (int32_t c = 0; c < model->classes.count; c++)
+    for (int32_t c = 0; c < model->classes.count; c++) {
         label_shares[c] = (float)class_counts[c] / (float)labelled_count;
+        sample_shares[c] = (float)sampled[c] / (float)sample_size;
+    }
     *task = (problem){.context = context,
                       .on = memory->on,
                       .model = model,
@@ -229,7 +238,9 @@ graft_status prepare_problem(graft_context *context, const graft_data *data,
                       .labels = {training.count, model->classes.count, labels, groups},
                       .labelled = labelled,
                       .labelled_count = labelled_count,
-                      .label_shares = label_shares};
+                      .label_shares = label_shares,
+                      .sample_shares = sample_shares,
+                      .sample_size = (float)sample_size};
     describe_problem(task, data->rows - training.count, class_counts);
     return GRAFT_OK;
 }

@@ -81,7 +81,7 @@ void assume_shares(const classroom *room, float *shares)
 {
     for (int32_t c = 0; c < room->classes; c++)
         shares[c] =
-            classes_are_equal(room) ? 1 / (float)room->classes : room->task->label_shares[c];
+            classes_are_equal(room) ? 1 / (float)room->classes : room->task->sample_shares[c];
 }
 
 /* Expectation maximisation (Saerens, Latinne and Decaestecker, 2002), trusted as far as it moves
@@ -89,7 +89,7 @@ void assume_shares(const classroom *room, float *shares)
 void estimate_shares(const guesser *g, const float *expected, float *shares)
 {
     const classroom *room = g->room;
-    const float *labels = room->task->label_shares;
+    const float *labels = room->task->sample_shares;
     assume_shares(room, shares);
     if (classes_are_equal(room) || !unlabelled(room))
         return;
@@ -100,7 +100,7 @@ void estimate_shares(const guesser *g, const float *expected, float *shares)
         for (int32_t c = 0; c < room->classes; c++)
             shares[c] = (float)((1 - least_weight) * g->means[c] + least_weight * labels[c]);
     }
-    double divergence = 0, chance = chance_divergence * room->classes / room->labelled;
+    double divergence = 0, chance = chance_divergence * room->classes / room->task->sample_size;
     for (int32_t c = 0; c < room->classes; c++)
         divergence += shares[c] * logf(shares[c] / labels[c]);
     double trust = divergence > chance ? 1 - pow(chance / divergence, 4) : 0;
