@@ -20,6 +20,7 @@ ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
+VERSION := $(shell sed -n 's/.*define GRAFT_VERSION "\(.*\)"/\1/p' include/graft.h)
 SONAME := libgraft.so.0
 HAS_NVCC := $(shell command -v $(NVCC))
 CUDA_HOME ?= $(if $(HAS_NVCC),$(realpath $(dir $(realpath $(HAS_NVCC)))..))
@@ -31,7 +32,7 @@ INCLUDES = -I. -Iinclude -D_GNU_SOURCE \
 HOST_FLAGS = -std=c11 -fopenmp -fPIC -fno-semantic-interposition -fno-math-errno $(INCLUDES) \
 	$(WARNINGS) -Wvla -Wstrict-prototypes $(CPPFLAGS) $(CFLAGS)
 LIBRARIES = -fopenmp $(shell pkg-config --libs $(PACKAGES)) -lcsv -ldl -lm
-# The plug-in lies beside the command and library in build/, and in lib/graft/ once installed.
+# The plug-in lies beside the command and library in build/ and in a wheel, or else in lib/graft/.
 RUNPATH := -Wl,--enable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/graft:$$ORIGIN/../lib/graft'
 
 VARIANTS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512 avx512_bf16)
@@ -115,18 +116,30 @@ demo:
 	@$(MAKE) $(BUILD)/graft
 	@PYTHON=$(PYTHON) scripts/demo $(BUILD)
 
-install: all
-	install -D $(BUILD)/graft $(DESTDIR)$(PREFIX)/bin/graft
-	install -D -m 644 include/graft.h $(DESTDIR)$(PREFIX)/include/graft.h
-	install -D $(BUILD)/$(SONAME) $(DESTDIR)$(PREFIX)/lib/$(SONAME)
-	ln -sf $(SONAME) $(DESTDIR)$(PREFIX)/lib/libgraft.so
+$(BUILD)/graft.1: $(BUILD)/graft scripts/manual
+	@scripts/manual $< > $@
+
+INSTALLED = $(DESTDIR)$(PREFIX)
+install: all $(BUILD)/graft.1
+	install -D $(BUILD)/graft $(INSTALLED)/bin/graft
+	install -D -m 644 include/graft.h $(INSTALLED)/include/graft.h
+	install -D $(BUILD)/$(SONAME) $(INSTALLED)/lib/libgraft.so.$(VERSION)
+	ln -sf libgraft.so.$(VERSION) $(INSTALLED)/lib/$(SONAME)
+	ln -sf $(SONAME) $(INSTALLED)/lib/libgraft.so
+	printf '%s\n' prefix=$$(realpath -ms $(PREFIX)/) 'Name: graft' 'Version: $(VERSION)' \
+		'Description: Classifiers and embeddings from few labels' \
+		'Cflags: -I$${prefix}/include' 'Libs: -L$${prefix}/lib -lgraft' | \
+		install -D -m 644 /dev/stdin $(INSTALLED)/lib/pkgconfig/graft.pc
+	install -D -m 644 $(BUILD)/graft.1 $(INSTALLED)/share/man/man1/graft.1
+	install -D -m 644 scripts/completion.bash $(INSTALLED)/share/bash-completion/completions/graft
 	if [ -e $(BUILD)/libgraft-cuda.so ]; then \
-		install -D $(BUILD)/libgraft-cuda.so $(DESTDIR)$(PREFIX)/lib/graft/libgraft-cuda.so; fi
+		install -D $(BUILD)/libgraft-cuda.so $(INSTALLED)/lib/graft/libgraft-cuda.so; fi
 	if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
 
 uninstall:
-	rm -f $(addprefix $(DESTDIR)$(PREFIX)/,bin/graft include/graft.h lib/$(SONAME) lib/libgraft.so \
-		lib/graft/libgraft-cuda.so)
+	rm -f $(addprefix $(INSTALLED)/,bin/graft include/graft.h lib/libgraft.so.$(VERSION) \
+		lib/$(SONAME) lib/libgraft.so lib/pkgconfig/graft.pc lib/graft/libgraft-cuda.so \
+		share/man/man1/graft.1 share/bash-completion/completions/graft)
 
 clean:
 	rm -rf $(BUILD)

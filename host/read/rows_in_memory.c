@@ -6,6 +6,8 @@
 #include "host/data/tokeniser.h"
 #include "host/read/blocks.h"
 
+enum { ROWS_PER_EVENT = 256 }; // a callback into another language may wait for a lock
+
 struct graft_rows {
     block_set set;
     int64_t invalid_documents;
@@ -51,10 +53,20 @@ static graft_status add_view(graft_context *context, graft_rows *rows, const cha
     block_set *set = &rows->set;
     TRY(blocks_add(&in, set, view, is_text, width));
     *values = &set->blocks[set->shapes.view_count - 1].values;
-    return add_strings(&set->shapes.views[set->shapes.view_count - 1].columns, names,
-                       is_text ? 1 : width)
+    return add_strings(&set->shapes.views[set->shapes.view_count - 1].columns, names, width)
                ? GRAFT_OK
                : OUT_OF_MEMORY(context);
+}
+
+static bool add_lines(string_list *list, const char *lines)
+{
+    bool added = true;
+    while (added && lines) {
+        const char *end = strchrnul(lines, '\n');
+        added = list_add(list, lines, end - lines);
+        lines = *end ? end + 1 : NULL;
+    }
+    return added;
 }
 
 graft_status graft_rows_add_text(graft_context *context, graft_rows *rows, const char *view,
@@ -63,13 +75,16 @@ graft_status graft_rows_add_text(graft_context *context, graft_rows *rows, const
     graft_data counted = {0};
     reader in = reader_of(context, &counted);
     raw_view *values;
-    TRY(add_view(context, rows, view, 0, true, column ? &column : NULL, &values));
+    TRY(add_view(context, rows, view, 0, true, NULL, &values));
+    if (!add_lines(&rows->set.shapes.views[rows->set.shapes.view_count - 1].columns, column))
+        return OUT_OF_MEMORY(context);
     for (; counted.rows < rows->set.rows; counted.rows++) {
         const char *text = texts[counted.rows] ? texts[counted.rows] : "";
         TRY(tokenise(&in, values, text, strlen(text)));
         if (!view_end_row(values, counted.rows))
             return OUT_OF_MEMORY(context);
-        TRY(progress(context, "reading", counted.rows + 1, rows->set.rows, NAN));
+        if (counted.rows % ROWS_PER_EVENT == 0 || counted.rows + 1 == rows->set.rows)
+            TRY(progress(context, "reading", counted.rows + 1, rows->set.rows, NAN));
     }
     rows->invalid_documents += in.invalid_documents;
     return GRAFT_OK;

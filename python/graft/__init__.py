@@ -1,0 +1,19 @@
+"""Classifiers and embeddings from few labels and many unlabelled rows."""
+
+from ._classifier import Classifier
+from ._context import GraftWarning
+from ._library import library as _library
+from ._methods import CoTrainClassifier, EvolveClassifier, load
+from ._model import Estimate
+from ._views import Views
+
+__all__ = [
+    "Classifier",
+    "CoTrainClassifier",
+    "Estimate",
+    "EvolveClassifier",
+    "GraftWarning",
+    "Views",
+    "load",
+]
+__version__: str = _library.graft_version().decode()

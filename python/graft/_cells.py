@@ -1,0 +1,58 @@
+"""One view's cells, from any container, as text or as numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from sklearn import config_context
+from sklearn.utils import check_array
+
+
+def is_missing(cell: object) -> bool:
+    """None, or what does not equal itself: NaN, NaT and pandas' NA."""
+    same = cell == cell
+    return cell is None or not (same is True or same is np.True_)
+
+
+def spell(cell: object) -> str:
+    """A missing cell is empty, and 1.0 is 1."""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if is_missing(cell):
+        return ""
+    is_whole = isinstance(cell, (float, np.floating)) and float(cell).is_integer()
+    return f"{cell:.0f}".replace("-0", "0") if is_whole else str(cell)
+
+
+def as_array(cells: Any) -> NDArray[Any]:
+    """Unlike NumPy, does not pad a list's strings or turn the numbers among them into strings."""
+    return np.asarray(cells, dtype=object if isinstance(cells, (list, tuple)) else None)
+
+
+def holds_text(cells: Any) -> bool:
+    if scipy.sparse.issparse(cells):
+        return False
+    array = as_array(cells)
+    return array.dtype.kind in "OUST" and any(isinstance(cell, (str, bytes)) for cell in array.flat)
+
+
+def as_text(columns: Sequence[Any]) -> list[str]:
+    """Joins each row's cells."""
+    return ["\n".join(map(spell, cells)) for cells in zip(*map(as_array, columns))]
+
+
+def as_numbers(cells: Any) -> Any:
+    """A float32 array or CSR matrix, with NaN for what is missing."""
+    if not scipy.sparse.issparse(cells):
+        cells = np.asarray(cells)
+        if cells.dtype.kind in "mM":
+            raise TypeError("graft does not read dates or durations: make them numbers")
+        if cells.dtype == object:
+            missing = np.array([is_missing(cell) for cell in cells.flat], dtype=bool)
+            cells = np.where(missing.reshape(cells.shape), np.nan, cells)
+    with config_context(assume_finite=True):  # NaN is allowed, and the library refuses infinity
+        return check_array(cells, accept_sparse="csr", dtype=np.float32)

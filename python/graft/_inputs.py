@@ -1,0 +1,109 @@
+"""Finds the views in an X: for training by what it holds, and for a model by what that needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import scipy.sparse
+
+from . import _frames
+from ._cells import as_array, as_numbers, as_text, holds_text, is_missing
+from ._rows import Layout, View
+from ._views import Views
+
+
+def _is_view(item: Any) -> bool:
+    """Else it is a row: a string, or a sequence of numbers."""
+    if isinstance(item, (list, tuple)) or hasattr(item, "shape"):
+        shape = item.shape if hasattr(item, "shape") else as_array(item).shape
+        return len(shape) > 1 or (len(shape) == 1 and holds_text(item))
+    return False
+
+
+def _several(X: Any) -> Views | None:
+    if isinstance(X, (str, bytes)):
+        raise ValueError("X is one string: pass a list of them")
+    if isinstance(X, Mapping) and not scipy.sparse.issparse(X):
+        return Views(X)
+    if isinstance(X, (list, tuple)) and any(map(_is_view, X)):
+        return Views(X)
+    return X if isinstance(X, Views) else None
+
+
+def _text(cells: Any) -> list[str]:
+    array = as_array(cells)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"text must have a string for each row, not the shape {array.shape}")
+    return as_text([array] if array.ndim == 1 else list(array.T))
+
+
+def _new_view(cells: Any, name: str | None) -> View:
+    if _frames.is_frame(cells):
+        return _frames.whole(cells, name or "features")
+    if not holds_text(cells):
+        return View(name or "features", as_numbers(cells))
+    column = getattr(cells, "name", None)  # of a series
+    name = name or "text"
+    return View(name, _text(cells), [column if isinstance(column, str) else name])
+
+
+def for_training(X: Any, join_text: bool) -> list[View]:
+    several = _several(X)
+    if several is None:
+        return _frames.split(X, join_text) if _frames.is_frame(X) else [_new_view(X, None)]
+    views = []
+    for key, cells in several.views.items():
+        name = str(key) if several.is_named else f"view{key + 1}"
+        if cells is None:
+            raise ValueError(f"the view {name} is None: leave it out of training")
+        views.append(_new_view(cells, name)._replace(absent=several.absent.get(key)))
+    return views
+
+
+def _known_view(cells: Any, layout: Layout, owner: str) -> View:
+    if _frames.is_frame(cells) and _frames.has_names(cells) and layout.columns:
+        return _frames.pick(cells, layout)
+    if not layout.width:
+        if not holds_text(cells) and not all(map(is_missing, as_array(cells).flat)):
+            raise ValueError(f"the view {layout.name} is text, and X has no strings for it")
+        return View(layout.name, _text(cells))
+    if holds_text(cells):
+        raise ValueError(f"the view {layout.name} is numbers, and X has strings for it")
+    numbers = as_numbers(cells)
+    if numbers.shape[1] != layout.width:
+        raise ValueError(
+            f"X has {numbers.shape[1]} features, but {owner} is expecting {layout.width} features "
+            f"as input for the view {layout.name}"
+        )
+    return View(layout.name, numbers)
+
+
+def _fits_one_frame(layouts: Sequence[Layout]) -> bool:
+    """Views that were frames of their own may have given one name to different columns."""
+    numeric = [column for layout in layouts if layout.width for column in layout.columns]
+    return all(layout.columns for layout in layouts) and len(set(numeric)) == len(numeric)
+
+
+def for_model(X: Any, layouts: Sequence[Layout], owner: str) -> list[View]:
+    """Leaves out the views that X lacks."""
+    several, names = _several(X), [layout.name for layout in layouts]
+    if several is None and len(layouts) == 1:
+        return [_known_view(X, layouts[0], owner)]
+    if several is None and _frames.is_frame(X):
+        if _frames.has_names(X) and _fits_one_frame(layouts):
+            return [_frames.pick(X, layout) for layout in layouts]
+        several = Views([view.values for view in _frames.split(X, join_text=False)])
+    if several is None or (not several.is_named and len(several.views) != len(layouts)):
+        raise ValueError(f"X must have the views {names}, with None for one that is missing")
+    by_key: dict[str, Layout] = {
+        name if several.is_named else str(index): layouts[index] for index, name in enumerate(names)
+    }
+    views = []
+    for key, cells in several.views.items():
+        if str(key) not in by_key:
+            raise ValueError(f"there is no view {key!r}; the views are {names}")
+        if cells is not None:
+            view = _known_view(cells, by_key[str(key)], owner)
+            views.append(view._replace(absent=several.absent.get(key)))
+    return views

@@ -1,0 +1,89 @@
+"""libgraft, and the types of what the package calls in graft.h."""
+
+import ctypes
+import os
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
+from pathlib import Path
+
+import numpy as np
+
+
+class Event(ctypes.Structure):
+    _fields_ = [
+        ("kind", c_int),
+        ("text", c_char_p),
+        ("done", c_int64),
+        ("total", c_int64),
+        ("loss", c_double),
+    ]
+
+
+Callback = ctypes.CFUNCTYPE(c_int, POINTER(Event), c_void_p)
+EVENT_NOTE, EVENT_WARNING, EVENT_PROGRESS = range(3)
+ROWS_TRAINING, ROWS_UNLABELLED = range(2)
+
+_handle, _made, _text, _texts = c_void_p, POINTER(c_void_p), c_char_p, POINTER(c_char_p)
+_floats, _int64s, _int32s, _flags = (
+    np.ctypeslib.ndpointer(dtype, flags="C,ALIGNED")
+    for dtype in (np.float32, np.int64, np.int32, np.bool_)
+)
+
+# These take a context first, and return a status.
+_FALLIBLE: dict[str, list[type]] = {
+    "set": [_text, _text],
+    "data_new": [_handle, _made],
+    "data_append": [_handle, _handle, c_int],
+    "rows_new": [c_int64, _made],
+    "rows_add_text": [_handle, _text, _text, _texts],
+    "rows_add_dense": [_handle, _text, c_int, _texts, _floats],
+    "rows_add_sparse": [_handle, _text, c_int, _texts, _int64s, _int32s, _floats],
+    "rows_mark_absent": [_handle, _text, _flags],
+    "rows_name": [_handle, _texts, _texts, _texts],
+    "train_check": [_text],
+    "train": [_handle, _text, _made],
+    "model_load": [_text, _made],
+    "model_save": [_handle, _text],
+    "predict": [_handle, _handle, _floats],
+    "embedding_width": [_handle, _text, POINTER(c_int)],
+    "embed": [_handle, _handle, _text, _floats],
+}
+_OTHERS: dict[str, tuple["type | None", list[type]]] = {
+    "version": (_text, []),
+    "context_new": (_handle, []),
+    "context_free": (None, [_handle]),
+    "message": (_text, [_handle]),
+    "set_callback": (None, [_handle, Callback, c_void_p]),
+    "setting_default": (_text, [_text, _text, _text]),
+    "data_free": (None, [_handle]),
+    "data_label": (_text, [_handle, c_int64]),
+    "rows_free": (None, [_handle]),
+    "model_free": (None, [_handle]),
+    "model_method": (_text, [_handle]),
+    "model_classes": (c_int, [_handle]),
+    "model_class": (_text, [_handle, c_int]),
+    "model_view": (_text, [_handle, c_int]),
+    "model_view_width": (c_int, [_handle, c_int]),
+    "model_column": (_text, [_handle, c_int, c_int]),
+    "model_setting": (_text, [_handle, _text]),
+    "model_estimate": (c_int64, [_handle, *[POINTER(c_double)] * 3]),
+}
+
+
+def _load() -> ctypes.CDLL:
+    path = os.environ.get("GRAFT_LIBRARY", str(Path(__file__).with_name("libgraft.so.0")))
+    try:
+        loaded = ctypes.CDLL(path)
+    except OSError as error:
+        raise ImportError(
+            f"graft's C library does not load: {error}. It needs the system's HDF5, matio, libcsv, "
+            "Jansson, utf8proc, zlib and libgomp, as on the machine that built it: install them, "
+            "or install graft-learn from source on this machine."
+        ) from None
+    fallible = {name: (c_int, [_handle, *arguments]) for name, arguments in _FALLIBLE.items()}
+    for name, (result, arguments) in {**fallible, **_OTHERS}.items():
+        function = getattr(loaded, f"graft_{name}")
+        function.restype, function.argtypes = result, arguments
+    return loaded
+
+
+library = _load()

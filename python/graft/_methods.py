@@ -1,0 +1,146 @@
+"""An estimator for each method, and the one that a file holds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from . import _labels, _settings
+from ._classifier import Classifier
+from ._model import Model
+
+Auto = Literal["auto"]
+
+
+class EvolveClassifier(Classifier):
+    """For one view of text or counts: breeds pools of repulsive denoising auto-encoders.
+
+    The parameters are the flags of `graft train`, and None is a flag's default; `random_state` is
+    --seed. `missing_label` marks the unlabelled rows of y. `verbose` is 0 for silence, 1 for
+    progress, or 2 for the command's notes too. `Classifier` has the methods and attributes.
+    """
+
+    _method = "evolve"
+
+    def __init__(
+        self,
+        *,
+        preset: Literal["default", "paper"] | None = None,
+        members: int | None = None,
+        batch: int | Auto | None = None,
+        self_train: int | None = None,
+        class_balance: Literal["auto", "equal"] | None = None,
+        hidden: int | None = None,
+        heads: int | None = None,
+        pool: int | None = None,
+        parents: int | Auto | None = None,
+        generations: int | None = None,
+        stall: int | None = None,
+        epochs: int | Auto | None = None,
+        alpha: float | Auto | None = None,
+        noise: float | None = None,
+        assemble: float | None = None,
+        rate: float | None = None,
+        vocab: int | Auto | None = None,
+        max_share: float | Auto | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        device: str | None = None,
+        threads: int | Auto | None = None,
+        precision: Literal["auto", "fp32", "bf16"] | None = None,
+        missing_label: object = -1,
+        verbose: int = 1,
+    ) -> None:
+        self.preset = preset
+        self.members = members
+        self.batch = batch
+        self.self_train = self_train
+        self.class_balance = class_balance
+        self.hidden = hidden
+        self.heads = heads
+        self.pool = pool
+        self.parents = parents
+        self.generations = generations
+        self.stall = stall
+        self.epochs = epochs
+        self.alpha = alpha
+        self.noise = noise
+        self.assemble = assemble
+        self.rate = rate
+        self.vocab = vocab
+        self.max_share = max_share
+        self.random_state = random_state
+        self.device = device
+        self.threads = threads
+        self.precision = precision
+        self.missing_label = missing_label
+        self.verbose = verbose
+
+
+class CoTrainClassifier(Classifier):
+    """For any views of the same rows: trains an encoder for each with one supervised net.
+
+    The parameters are the flags of `graft train`, and None is a flag's default; `random_state` is
+    --seed. `missing_label` marks the unlabelled rows of y. `verbose` is 0 for silence, 1 for
+    progress, or 2 for the command's notes too. `Classifier` has the methods and attributes.
+    """
+
+    _method = "cotrain"
+
+    def __init__(
+        self,
+        *,
+        preset: Literal["default", "paper"] | None = None,
+        members: int | None = None,
+        batch: int | Auto | None = None,
+        self_train: int | None = None,
+        class_balance: Literal["auto", "equal"] | None = None,
+        cycles: int | Auto | None = None,
+        ae_rounds: int | Auto | None = None,
+        sup_rounds: int | Auto | None = None,
+        patience: int | None = None,
+        encoder: Sequence[int] | None = None,
+        concepts: int | None = None,
+        ae_rate: float | None = None,
+        sup_rate: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        device: str | None = None,
+        threads: int | Auto | None = None,
+        precision: Literal["auto", "fp32", "bf16"] | None = None,
+        missing_label: object = -1,
+        verbose: int = 1,
+    ) -> None:
+        self.preset = preset
+        self.members = members
+        self.batch = batch
+        self.self_train = self_train
+        self.class_balance = class_balance
+        self.cycles = cycles
+        self.ae_rounds = ae_rounds
+        self.sup_rounds = sup_rounds
+        self.patience = patience
+        self.encoder = encoder
+        self.concepts = concepts
+        self.ae_rate = ae_rate
+        self.sup_rate = sup_rate
+        self.random_state = random_state
+        self.device = device
+        self.threads = threads
+        self.precision = precision
+        self.missing_label = missing_label
+        self.verbose = verbose
+
+
+def load(path: str | os.PathLike[str]) -> Classifier:
+    """Reads a file of `graft train` or `save` as a fitted estimator, with its parameters."""
+    model = Model.load(path)
+    estimator = EvolveClassifier() if model.method == "evolve" else CoTrainClassifier()
+    for parameter in estimator.get_params().keys() - _settings.OF_PYTHON:
+        if value := model.chosen_setting(_settings.name_of(parameter)):
+            setattr(estimator, parameter, _settings.to_parameter(parameter, value))
+    if "-1" in model.classes:
+        estimator.missing_label = None
+    estimator._adopt(model, _labels.from_spellings(model.classes))
+    return estimator

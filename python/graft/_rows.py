@@ -1,0 +1,74 @@
+"""Views in the form that the library takes, and their copy in a graft_rows."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+
+from ._context import Context
+from ._library import library
+
+
+class Layout(NamedTuple):
+    """What a model knows of a view."""
+
+    name: str
+    width: int  # 0 for text
+    columns: list[str]  # may be empty
+
+
+class View(NamedTuple):
+    name: str
+    values: Any  # a list of strings, or float32 numbers in an array or a CSR matrix
+    columns: Sequence[str] = ()
+    absent: NDArray[np.bool_] | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.values) if isinstance(self.values, list) else int(self.values.shape[0])
+
+
+def strings(items: Sequence[str] | None) -> ctypes.Array[ctypes.c_char_p] | None:
+    if not items:
+        return None
+    array = (ctypes.c_char_p * len(items))()
+    array[:] = [item.replace("\0", " ").encode(errors="replace") for item in items]
+    return array
+
+
+def _add(context: Context, rows: ctypes.c_void_p, view: View) -> None:
+    name, values = view.name.encode(), view.values
+    if isinstance(values, list):
+        columns = "\n".join(view.columns).encode() or None
+        context.call("rows_add_text", rows, name, columns, strings(values))
+    elif scipy.sparse.issparse(values):
+        context.call(
+            "rows_add_sparse",
+            *(rows, name, values.shape[1], strings(view.columns)),
+            np.require(values.indptr, np.int64, "CA"),
+            np.require(values.indices, np.int32, "CA"),
+            np.require(values.data, np.float32, "CA"),
+        )
+    else:
+        numbers = np.require(values, np.float32, "CA")
+        context.call("rows_add_dense", rows, name, values.shape[1], strings(view.columns), numbers)
+    if view.absent is not None:
+        context.call("rows_mark_absent", rows, name, np.require(view.absent, np.bool_, "CA"))
+
+
+@contextmanager
+def make_rows(context: Context, views: Sequence[View]) -> Iterator[ctypes.c_void_p]:
+    """The views must have equal numbers of rows."""
+    rows = context.make("rows_new", views[0].rows)
+    try:
+        for view in views:
+            _add(context, rows, view)
+        yield rows
+    finally:
+        library.graft_rows_free(rows)

@@ -1,0 +1,39 @@
+"""Between an estimator's parameters and the library's settings, which are strings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+OF_PYTHON = ("missing_label", "verbose")
+OF_PREDICTION = ("device", "threads", "precision")
+
+
+def name_of(parameter: str) -> str:
+    return "seed" if parameter == "random_state" else parameter.replace("_", "-")
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, np.random.RandomState):
+        return str(value.randint(2**31))
+    if isinstance(value, (list, tuple, np.ndarray)):
+        return ",".join(map(str, value))
+    return str(value)
+
+
+def from_parameters(parameters: Mapping[str, object]) -> dict[str, str]:
+    return {
+        name_of(parameter): _spell(value)
+        for parameter, value in parameters.items()
+        if value is not None and parameter not in OF_PYTHON
+    }
+
+
+def to_parameter(parameter: str, value: str) -> object:
+    if parameter == "encoder":
+        return tuple(map(int, value.split(",")))
+    if re.fullmatch(r"[a-z]+", value):
+        return value
+    return int(value) if value.isdigit() else float(value)

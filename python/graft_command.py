@@ -1,0 +1,12 @@
+"""The `graft` that pip installs. It is outside the package so as not to import scikit-learn."""
+
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    program = os.path.join(os.path.dirname(__file__), "graft", "graft")
+    os.execv(program, [program, *sys.argv[1:]])
