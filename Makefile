@@ -116,11 +116,8 @@ demo:
 	@$(MAKE) $(BUILD)/graft
 	@PYTHON=$(PYTHON) scripts/demo $(BUILD)
 
-$(BUILD)/graft.1: $(BUILD)/graft scripts/manual
-	@scripts/manual $< > $@
-
 INSTALLED = $(DESTDIR)$(PREFIX)
-install: all $(BUILD)/graft.1
+install: all
 	install -D $(BUILD)/graft $(INSTALLED)/bin/graft
 	install -D -m 644 include/graft.h $(INSTALLED)/include/graft.h
 	install -D $(BUILD)/$(SONAME) $(INSTALLED)/lib/libgraft.so.$(VERSION)
@@ -130,7 +127,8 @@ install: all $(BUILD)/graft.1
 		'Description: Classifiers and embeddings from few labels' \
 		'Cflags: -I$${prefix}/include' 'Libs: -L$${prefix}/lib -lgraft' | \
 		install -D -m 644 /dev/stdin $(INSTALLED)/lib/pkgconfig/graft.pc
-	install -D -m 644 $(BUILD)/graft.1 $(INSTALLED)/share/man/man1/graft.1
+	page=$$(scripts/manual $(BUILD)/graft) && printf '%s\n' "$$page" | \
+		install -D -m 644 /dev/stdin $(INSTALLED)/share/man/man1/graft.1
 	install -D -m 644 scripts/completion.bash $(INSTALLED)/share/bash-completion/completions/graft
 	if [ -e $(BUILD)/libgraft-cuda.so ]; then \
 		install -D $(BUILD)/libgraft-cuda.so $(INSTALLED)/lib/graft/libgraft-cuda.so; fi

@@ -15,7 +15,9 @@ from sklearn.utils import check_array
 def is_missing(cell: object) -> bool:
     """None, or what does not equal itself: NaN, NaT and pandas' NA."""
     same = cell == cell
-    return cell is None or not (same is True or same is np.True_)
+    if isinstance(same, (bool, np.bool_)):
+        return cell is None or not same
+    return same is cell  # NA answers with itself
 
 
 def spell(cell: object) -> str:

@@ -88,7 +88,7 @@ class Classifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMi
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's most probable label."""
         best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(best)
+        return np.asarray(self.classes_[best])
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Each row's joint code."""

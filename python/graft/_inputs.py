@@ -31,11 +31,14 @@ def _several(X: Any) -> Views | None:
     return X if isinstance(X, Views) else None
 
 
-def _text(cells: Any) -> list[str]:
+def _text(cells: Any, name: str) -> list[str]:
     array = as_array(cells)
-    if array.ndim not in (1, 2):
-        raise ValueError(f"text must have a string for each row, not the shape {array.shape}")
-    return as_text([array] if array.ndim == 1 else list(array.T))
+    columns = list(array.T) if array.ndim == 2 else [array]
+    if array.ndim not in (1, 2) or not all(
+        holds_text(column) or all(map(is_missing, column)) for column in columns
+    ):
+        raise ValueError(f"the view {name} is text, and needs a column, or columns, of strings")
+    return as_text(columns)
 
 
 def _new_view(cells: Any, name: str | None) -> View:
@@ -45,7 +48,7 @@ def _new_view(cells: Any, name: str | None) -> View:
         return View(name or "features", as_numbers(cells))
     column = getattr(cells, "name", None)  # of a series
     name = name or "text"
-    return View(name, _text(cells), [column if isinstance(column, str) else name])
+    return View(name, _text(cells, name), [column if isinstance(column, str) else name])
 
 
 def for_training(X: Any, join_text: bool) -> list[View]:
@@ -62,12 +65,13 @@ def for_training(X: Any, join_text: bool) -> list[View]:
 
 
 def _known_view(cells: Any, layout: Layout, owner: str) -> View:
-    if _frames.is_frame(cells) and _frames.has_names(cells) and layout.columns:
-        return _frames.pick(cells, layout)
+    if _frames.is_frame(cells) and _frames.has_names(cells):
+        if layout.columns:
+            return _frames.pick(cells, layout)
+        if not layout.width and len(cells.columns) > 1:  # the model read a folder, or lines
+            return _frames.pick(cells, layout._replace(columns=["text"]))
     if not layout.width:
-        if not holds_text(cells) and not all(map(is_missing, as_array(cells).flat)):
-            raise ValueError(f"the view {layout.name} is text, and X has no strings for it")
-        return View(layout.name, _text(cells))
+        return View(layout.name, _text(cells, layout.name))
     if holds_text(cells):
         raise ValueError(f"the view {layout.name} is numbers, and X has strings for it")
     numbers = as_numbers(cells)

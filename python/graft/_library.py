@@ -24,7 +24,7 @@ ROWS_TRAINING, ROWS_UNLABELLED = range(2)
 
 _handle, _made, _text, _texts = c_void_p, POINTER(c_void_p), c_char_p, POINTER(c_char_p)
 _floats, _int64s, _int32s, _flags = (
-    np.ctypeslib.ndpointer(dtype, flags="C,ALIGNED")
+    np.ctypeslib.ndpointer(dtype, flags=["C", "A"])
     for dtype in (np.float32, np.int64, np.int32, np.bool_)
 )
 

@@ -51,15 +51,15 @@ def _add(context: Context, rows: ctypes.c_void_p, view: View) -> None:
         context.call(
             "rows_add_sparse",
             *(rows, name, values.shape[1], strings(view.columns)),
-            np.require(values.indptr, np.int64, "CA"),
-            np.require(values.indices, np.int32, "CA"),
-            np.require(values.data, np.float32, "CA"),
+            np.require(values.indptr, np.int64, ["C", "A"]),
+            np.require(values.indices, np.int32, ["C", "A"]),
+            np.require(values.data, np.float32, ["C", "A"]),
         )
     else:
-        numbers = np.require(values, np.float32, "CA")
+        numbers = np.require(values, np.float32, ["C", "A"])
         context.call("rows_add_dense", rows, name, values.shape[1], strings(view.columns), numbers)
     if view.absent is not None:
-        context.call("rows_mark_absent", rows, name, np.require(view.absent, np.bool_, "CA"))
+        context.call("rows_mark_absent", rows, name, np.require(view.absent, np.bool_, ["C", "A"]))
 
 
 @contextmanager
