@@ -28,6 +28,8 @@ _ERRORS = {1: ValueError, 2: ValueError, 3: OSError, 4: MemoryError, 6: Floating
 _REMEDIES = {
     "choose one with --views, or use --method cotrain": "pass only one, or use CoTrainClassifier",
     " with --views": "",
+    "--device cpu": "device='cpu'",
+    "--preset paper": "preset='paper'",
     "--layer": "layer",
     "--seed": "random_state",
 }
