@@ -158,7 +158,8 @@ char *graft_data_text(const graft_data *data, int64_t row, char *text, int size)
 graft_status graft_rows_new(graft_context *context, int64_t count, graft_rows **rows);
 void graft_rows_free(graft_rows *rows);
 
-/* `column`, and `names[width]`, may be NULL. With them, a model finds its columns in a table. */
+/* `column`, and `names[width]`, may be NULL. With them, a model finds its columns in a table.
+ * For a text that joins several columns, `column` has a name on each line. */
 graft_status graft_rows_add_text(graft_context *context, graft_rows *rows, const char *view,
                                  const char *column, const char *const *texts);
 

@@ -106,8 +106,8 @@ static void print_portrait(const invocation *call)
         puts(has_value(json_array_get(concepts, 0), "score")
                  ? "\nThe most consistent concepts: the score, and the class and words that go "
                    "with it"
-                 : "\nThe first concepts, as the file has no scores: the class spoken for, and the "
-                   "words");
+                 : "\nThe first concepts, as the file has no scores: the class and words that go "
+                   "with it");
     print_items(model, concepts, "score", 3);
 }
 

@@ -211,7 +211,7 @@ static graft_status append_rows(reader *in, arena *memory, const block_set *set)
         TRY(plan_source(in, memory, set, v, &sources[v]));
     for (int32_t row = 0; row < set->rows; row++) {
         TRY(locate(in, append_row(in, set, sources, row), "sample", row + 1));
-        TRY(progress(in->context, "reading", row + 1, set->rows, NAN));
+        TRY(reading_progress(in, row + 1, set->rows));
     }
     return GRAFT_OK;
 }

@@ -1,6 +1,5 @@
 /* A document a line: plain, or with fastText's labels anywhere in it. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,7 +87,7 @@ static graft_status read_all(line_reader *r, const input *from)
         lines++;
     for (line at = {0}; next_line(&from->text, &at);) {
         TRY(locate(in, read_line(r, &at, has_labels), "line", at.number));
-        TRY(progress(in->context, "reading", at.number, lines, NAN));
+        TRY(reading_progress(in, at.number, lines));
     }
     if (lines && !r->labelled && needs_labels(in))
         return FAIL(in->context, DATA,

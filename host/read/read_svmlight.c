@@ -154,7 +154,7 @@ static graft_status read_rows(svmlight_reader *r, const text_file *file)
     TRY(settle_layout(r));
     for (at = (line){0}; next_line(file, &at);) {
         TRY(locate(in, add_row(r, &at), "line", at.number));
-        TRY(progress(in->context, "reading", at.number, lines, NAN));
+        TRY(reading_progress(in, at.number, lines));
     }
     if (r->strays)
         warning(in->context,

@@ -182,7 +182,7 @@ static graft_status read_rows(table_reader *t, const input *from)
     for (int32_t row = grid->has_header; row < grid->rows; row++) {
         if (!repeats_header(grid, row))
             TRY(locate_row(in, read_row(t, row), grid, row));
-        TRY(progress(in->context, "reading", row + 1, grid->rows, NAN));
+        TRY(reading_progress(in, row + 1, grid->rows));
     }
     return GRAFT_OK;
 }

@@ -1,6 +1,7 @@
 #include "host/read/reader.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 const char *use_setting(reader *in, setting_id id)
 {
@@ -14,6 +15,14 @@ graft_status locate(reader *in, graft_status status, const char *unit, int64_t n
         set_message(in->context, "%s, %s %" PRId64 ": %s", in->path, unit, number,
                     graft_message(in->context));
     return status;
+}
+
+graft_status reading_progress(reader *in, int64_t done, int64_t total)
+{
+    enum { ROWS_A_REPORT = 256 };
+    return done > 1 && done % ROWS_A_REPORT && done < total
+               ? GRAFT_OK
+               : progress(in->context, "reading", done, total, NAN);
 }
 
 bool needs_labels(const reader *in)

@@ -53,6 +53,9 @@ const char *use_setting(reader *in, setting_id id);
 /* Puts "PATH, line 3: " before the message of a failure. Returns `status`. */
 graft_status locate(reader *in, graft_status status, const char *unit, int64_t number);
 
+/* Tells the callback now and then. */
+graft_status reading_progress(reader *in, int64_t done, int64_t total);
+
 /* Whether the rows need labels that nothing else will give them. */
 bool needs_labels(const reader *in);
 

@@ -35,7 +35,10 @@ class Graft:
     def start(self, command, *words, **options):
         """A string is split at its spaces, and a list is taken as it is."""
         words = [w for given in words for w in (given.split() if isinstance(given, str) else given)]
-        if command in ("train", "predict", "eval", "embed") and "--device" not in words:
+        if (
+            command in ("train", "predict", "eval", "embed", "report", "suggest")
+            and "--device" not in words
+        ):
             words = ["--device", self.device, *words]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         return subprocess.Popen(

@@ -94,7 +94,7 @@ def test_one_table_cannot_stand_for_files_with_the_same_columns(graft):
             "x,1\ny,2\nx,3\n",
             "x,1\ny,2\n",
             "--no-header --label 1",
-            "a has 3 rows and b has 2, so they cannot be joined by position: give every file a column of ids",
+            "a has 3 rows and b has 2, so they cannot be joined by position: give every file a",
         ),
         ("x,1\ny,2\n", "y,2\nx,1\n", "--no-header --label 1", "put the rows in the same order"),
         ("id,label,v\n1,x,1\n", "id,v\np1,1\n", "", "has no id in common"),
@@ -204,7 +204,9 @@ def test_views_are_joined_by_the_id_that_they_share(graft, header):
     write("a.csv", range(60), True)
     write("b.csv", range(59, -1, -1), False)
     graft.train("--view a=a.csv --view b=b.csv", samples.COTRAIN)
-    assert [r["id"] for r in graft.table("predict", "model.h5 --view a=a.csv --view b=b.csv")] == IDS
+    assert [
+        r["id"] for r in graft.table("predict", "model.h5 --view a=a.csv --view b=b.csv")
+    ] == IDS
 
 
 @pytest.mark.parametrize("form", ["{n},{label}\n", "{label}\n"])

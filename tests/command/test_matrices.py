@@ -136,7 +136,7 @@ def test_every_type_keeps_its_sign_and_size(graft, kind):
         (DENSE.astype(object), None, ".astype(float)"),
         (DENSE.astype(complex), None, ".astype(float)"),
         (DENSE[:0], None, "has no rows"),
-        (np.where(DENSE == DENSE[2, 1], np.inf, DENSE), None, "sample 3: feature 2"),
+        (np.where(DENSE[2, 1] == DENSE, np.inf, DENSE), None, "sample 3: feature 2"),
         (DENSE[1:], None, "y.npy has 60 labels and no ids, and the data has 59 rows"),
     ],
 )

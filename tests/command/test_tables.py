@@ -278,7 +278,9 @@ def test_names_that_differ_by_case_are_matched_as_spelled(graft):
     write_table("rows.csv", ["g1", "G1", "label"], zip(*dense.T[:2], labels))
     write_table("turned.csv", ["G1", "g1"], zip(*dense.T[1::-1]))
     graft.train("rows.csv", samples.COTRAIN)
-    assert graft.table("predict", "model.h5 turned.csv") == graft.table("predict", "model.h5 rows.csv")
+    assert graft.table("predict", "model.h5 turned.csv") == graft.table(
+        "predict", "model.h5 rows.csv"
+    )
 
 
 @pytest.mark.parametrize("header", ["", "0,1,2,3,4\n"])

@@ -51,7 +51,7 @@ static void read_for_a_model(graft_context *context, const char *name, const gra
         REQUIRE(graft_data_new(context, model, &again) == GRAFT_OK);
         if (graft_data_read(context, again, name, GRAFT_ROWS_TEST) == GRAFT_OK) {
             check_rows(again);
-            REQUIRE(again->rows == training->rows);
+            REQUIRE(again->rows == training->rows + training->skipped_lines);
         }
     }
     graft_data_free(again);

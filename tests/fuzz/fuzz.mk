@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 600
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 # Only the code that reads files is built again, with coverage.
 FUZZED := $(wildcard host/base/*.c host/data/*.c host/read/*.c host/store/*.c) \
-	$(addprefix host/run/,model.c predict.c prepare.c)
+	$(addprefix host/run/,model.c predict.c prepare.c) $(wildcard host/insight/*.c)
 FUZZ_DEFINES := -DFORMATS='"$(CURDIR)/tests/formats"'
 FUZZ_FLAGS := -O1 -g $(SANITIZERS)
 

@@ -87,7 +87,15 @@ static void predict(graft_context *context, const graft_model *model)
     if (graft_data_new(context, model, &data) == GRAFT_OK &&
         graft_data_read(context, data, FORMATS "/rows.csv", GRAFT_ROWS_UNLABELLED) == GRAFT_OK) {
         float *results = calloc(data->rows, graft_model_classes(model) * sizeof *results);
-        graft_predict(context, model, data, results);
+        graft_explainer *explainer = NULL;
+        if (graft_predict(context, model, data, results) == GRAFT_OK &&
+            graft_explainer_new(context, model, data, &explainer) == GRAFT_OK) {
+            graft_explain(explainer, 0, 0, results, 3);
+            graft_explain_class(explainer, 1, 3);
+            if (graft_model_concepts(model))
+                graft_explain_concept(explainer, 0, 3, &(int){0});
+        }
+        graft_explainer_free(explainer);
         free(results);
     }
     graft_data_free(data);
