@@ -22,7 +22,13 @@ def test_the_reference_page_is_the_help(graft):
 
 
 def test_every_flag_in_the_docs_exists(graft):
-    known = {"--help", "--no-deps", "--cflags", "--libs", *re.findall(r"--[a-z-]+", (ROOT / "docs/commands.md").read_text())}
+    known = {
+        "--help",
+        "--no-deps",
+        "--cflags",
+        "--libs",
+        *re.findall(r"--[a-z-]+", (ROOT / "docs/commands.md").read_text()),
+    }
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         assert set(re.findall(r"(?<![\w|-])--[a-z][a-z-]+", page.read_text())) <= known, page
 

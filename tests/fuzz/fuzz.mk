@@ -26,4 +26,4 @@ fuzz:
 	@scripts/packages install build test
 	@$(MAKE) $(FUZZERS)
 	@GRAFT_BUILD=$(BUILD) GRAFT_FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTHON) -m pytest \
-		--numprocesses auto --dist load --maxschedchunk 1 -v tests/command/test_fuzz.py $(TESTS)
+		--numprocesses auto -rP tests/command/test_fuzz.py $(TESTS)
