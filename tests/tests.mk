@@ -4,7 +4,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 HAS_EMULATOR := $(and $(HAS_NVCC),$(filter avx2,$(VARIANTS)))
 
-.PHONY: test test-programs sanitized unit-tests lint
+.PHONY: test test-programs sanitized unit-tests lint tutorial
 
 test:
 	@scripts/packages install build test $(if $(HAS_EMULATOR),emulator)
@@ -25,6 +25,9 @@ $(BUILD)/unit/test_operations: $(call simd_objects,wide) $(call simd_objects,wid
 $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.o $(OBJECTS)
 	@mkdir -p $(@D) && echo "  LINK  $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
+
+tutorial: demo
+	@scripts/tutorial
 
 lint: $(PLUGIN_UNIT)
 	@scripts/packages install build test lint
