@@ -7,7 +7,6 @@
 #include "host/run/update.h"
 
 static const float usual_sharpness = 1.5F; // the smoothed labels make the logits too flat
-static const float enough_labels = 100;
 
 graft_status coach_plan(const problem *task, arena *memory, coach *planned)
 {
@@ -35,11 +34,9 @@ static bool uses_guesses(const coach *c)
     return c->room.rounds && !(c->found.distrusts > 0);
 }
 
-/* A network slights a class that it has few labels of, by more than the class's rarity explains. */
 static float boost_of(const classroom *room, bool guessed, int32_t class_number)
 {
-    float labels = room->task->label_shares[class_number] * (float)room->labelled;
-    return guessed ? 0 : logf(1 + enough_labels / labels) / usual_sharpness;
+    return guessed ? 0 : logf(slight_of(room, class_number)) / usual_sharpness;
 }
 
 typedef struct {

@@ -10,6 +10,8 @@ static const double least_weight = 0.01; // of the labels' shares, so that no cl
  * by the labels a class. */
 static const double chance_divergence = 0.9;
 
+static const float unequal_ratio = 1.5F, enough_labels = 100;
+
 static int64_t unlabelled(const classroom *room)
 {
     return room->count - room->labelled;
@@ -84,8 +86,25 @@ void assume_shares(const classroom *room, float *shares)
             classes_are_equal(room) ? 1 / (float)room->classes : room->task->sample_shares[c];
 }
 
+float slight_of(const classroom *room, int32_t class_number)
+{
+    return 1 + enough_labels / (room->task->label_shares[class_number] * (float)room->labelled);
+}
+
+static bool labels_are_unequal(const classroom *room)
+{
+    const float *shares = room->task->label_shares;
+    float most = 0, fewest = 1;
+    for (int32_t c = 0; c < room->classes; c++) {
+        most = GREATEST(most, shares[c]);
+        fewest = LEAST(fewest, shares[c]);
+    }
+    return most > unequal_ratio * fewest;
+}
+
 /* Expectation maximisation (Saerens, Latinne and Decaestecker, 2002), trusted as far as it moves
- * beyond chance. More rounds would magnify the confusions of a weak classifier. */
+ * beyond chance. More rounds would magnify the confusions of a weak classifier. With
+ * unequal labels they would also magnify its slight of the rare classes, until those die out. */
 void estimate_shares(const guesser *g, const float *expected, float *shares)
 {
     const classroom *room = g->room;
@@ -93,9 +112,10 @@ void estimate_shares(const guesser *g, const float *expected, float *shares)
     assume_shares(room, shares);
     if (classes_are_equal(room) || !unlabelled(room))
         return;
-    for (int32_t round = 0; round < ESTIMATING_ROUNDS; round++) {
+    bool unequal = labels_are_unequal(room);
+    for (int32_t round = 0; round < (unequal ? 1 : ESTIMATING_ROUNDS); round++) {
         for (int32_t c = 0; c < room->classes; c++)
-            g->factors[c] = shares[c] / expected[c];
+            g->factors[c] = shares[c] / expected[c] * (unequal ? slight_of(room, c) : 1);
         find_means(g);
         for (int32_t c = 0; c < room->classes; c++)
             shares[c] = (float)((1 - least_weight) * g->means[c] + least_weight * labels[c]);

@@ -33,6 +33,10 @@ float spread_of(const classroom *room, const float *scores);
 /* The shares that --class-balance gives, with no unlabelled row to go by. */
 void assume_shares(const classroom *room, float *shares);
 
+/* A classifier slights a class that it has few labels of, by about this factor more than the
+ * class's rarity explains. */
+float slight_of(const classroom *room, int32_t class_number);
+
 /* `expected` are the shares that the scores assume. */
 void estimate_shares(const guesser *g, const float *expected, float *shares);
 

@@ -144,3 +144,16 @@ def test_the_papers_preset_refuses_what_it_lacks(graft, flag):
     write("rows.csv", topical([5] * 3, seed=0))
     message = graft.refuses("train", "rows.csv --text body --preset paper -o m.h5", flag, status=2)
     assert flag.split()[0] in message
+
+
+def test_unequal_labels_do_not_let_the_common_class_swallow_the_others(fast):
+    chance = np.random.default_rng(0)
+    shares = np.array([0.4, 0.2, 0.1, 0.1, 0.1, 0.1])
+    kinds = np.r_[np.repeat(range(6), [16, 8, 4, 4, 4, 4]), chance.choice(6, 1500, p=shares)]
+
+    def text(kind):
+        return " ".join(f"{chance.integers(300)}x{chance.choice([kind, 7, 8])}" for _ in range(40))
+
+    rows = [(kind if i < 40 else "", text(kind)) for i, kind in enumerate(kinds)]
+    write_table("rows.csv", ["label", "text"], rows)
+    assert np.abs(fast.train("rows.csv --hidden 16 --epochs 3")["priors"] - shares).max() < 0.06
