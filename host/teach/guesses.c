@@ -102,9 +102,45 @@ static bool labels_are_unequal(const classroom *room)
     return most > unequal_ratio * fewest;
 }
 
-/* Expectation maximisation (Saerens, Latinne and Decaestecker, 2002), trusted as far as it moves
- * beyond chance. More rounds would magnify the confusions of a weak classifier. With
- * unequal labels they would also magnify its slight of the rare classes, until those die out. */
+/* Expectation maximisation (Saerens, Latinne and Decaestecker, 2002). More rounds would magnify the
+ * confusions of a weak classifier. */
+static void iterate_shares(const guesser *g, const float *expected, float *shares)
+{
+    const classroom *room = g->room;
+    const float *labels = room->task->sample_shares;
+    for (int32_t round = 0; round < ESTIMATING_ROUNDS; round++) {
+        for (int32_t c = 0; c < room->classes; c++)
+            g->factors[c] = shares[c] / expected[c];
+        find_means(g);
+        for (int32_t c = 0; c < room->classes; c++)
+            shares[c] = (float)((1 - least_weight) * g->means[c] + least_weight * labels[c]);
+    }
+}
+
+/* With unequal labels, rounds would magnify the classifier's slight of the rare classes until they
+ * died out. Its size is uncertain, so one round with and one without making up for it bound each
+ * share, which moves only as far as it must to lie between them. */
+static void bracket_shares(const guesser *g, const float *expected, float *shares)
+{
+    const classroom *room = g->room;
+    const float *labels = room->task->sample_shares;
+    double sum = 0;
+    for (int with_slight = 0; with_slight < 2; with_slight++) {
+        for (int32_t c = 0; c < room->classes; c++) {
+            shares[c] = (float)g->means[c];
+            g->factors[c] = labels[c] / expected[c] * (with_slight ? slight_of(room, c) : 1);
+        }
+        find_means(g);
+    }
+    for (int32_t c = 0; c < room->classes; c++) {
+        double low = fmin(shares[c], g->means[c]), high = fmax(shares[c], g->means[c]);
+        sum += g->means[c] = fmax(low, fmin(labels[c], high));
+    }
+    for (int32_t c = 0; c < room->classes; c++)
+        shares[c] = (float)((1 - least_weight) * g->means[c] / sum + least_weight * labels[c]);
+}
+
+/* The estimate is trusted as far as it moves beyond chance. */
 void estimate_shares(const guesser *g, const float *expected, float *shares)
 {
     const classroom *room = g->room;
@@ -112,14 +148,7 @@ void estimate_shares(const guesser *g, const float *expected, float *shares)
     assume_shares(room, shares);
     if (classes_are_equal(room) || !unlabelled(room))
         return;
-    bool unequal = labels_are_unequal(room);
-    for (int32_t round = 0; round < (unequal ? 1 : ESTIMATING_ROUNDS); round++) {
-        for (int32_t c = 0; c < room->classes; c++)
-            g->factors[c] = shares[c] / expected[c] * (unequal ? slight_of(room, c) : 1);
-        find_means(g);
-        for (int32_t c = 0; c < room->classes; c++)
-            shares[c] = (float)((1 - least_weight) * g->means[c] + least_weight * labels[c]);
-    }
+    (labels_are_unequal(room) ? bracket_shares : iterate_shares)(g, expected, shares);
     double divergence = 0, chance = chance_divergence * room->classes / room->task->sample_size;
     for (int32_t c = 0; c < room->classes; c++)
         divergence += shares[c] * logf(shares[c] / labels[c]);

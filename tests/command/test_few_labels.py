@@ -146,14 +146,16 @@ def test_the_papers_preset_refuses_what_it_lacks(graft, flag):
     assert flag.split()[0] in message
 
 
-def test_unequal_labels_do_not_let_the_common_class_swallow_the_others(fast):
+@pytest.mark.parametrize(("words", "noise"), [(1000, 2), (60, 0)])
+def test_unequal_labels_that_are_a_fair_sample_keep_their_shares(fast, words, noise):
     chance = np.random.default_rng(0)
-    shares = np.array([0.4, 0.2, 0.1, 0.1, 0.1, 0.1])
-    kinds = np.r_[np.repeat(range(6), [16, 8, 4, 4, 4, 4]), chance.choice(6, 1500, p=shares)]
+    shares = np.array([0.5, 0.2, 0.1, 0.1, 0.05, 0.05])
+    kinds = np.r_[np.repeat(range(6), [30, 12, 6, 6, 3, 3]), chance.choice(6, 1500, p=shares)]
 
     def text(kind):
-        return " ".join(f"{chance.integers(300)}x{chance.choice([kind, 7, 8])}" for _ in range(40))
+        own = [f"{chance.integers(words)}x{kind}" for _ in range(7)]
+        return " ".join(own + [str(chance.zipf(1.3) % 999) for _ in range(7 * noise)])
 
-    rows = [(kind if i < 40 else "", text(kind)) for i, kind in enumerate(kinds)]
+    rows = [(kind if i < 60 else "", text(kind)) for i, kind in enumerate(kinds)]
     write_table("rows.csv", ["label", "text"], rows)
-    assert np.abs(fast.train("rows.csv --hidden 16 --epochs 3")["priors"] - shares).max() < 0.06
+    assert np.abs(fast.train("rows.csv --hidden 16 --epochs 3")["priors"] - shares).max() < 0.03
