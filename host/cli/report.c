@@ -59,7 +59,7 @@ static void show_headline(FILE *to, const invocation *call)
                    : "This model has no cross-validated estimate or baseline: a full run of the "
                      "default preset makes them. ",
             call->scores
-                ? "Rows that the model was trained on flatter every score of the given rows."
+                ? "If the model was trained on some of the given rows, their scores flatter it."
             : call->data ? "With labelled rows, this page also has the confusions, the calibration "
                            "and the mistakes."
                          : "With data, this page also has a map; with labels, the confusions, the "

@@ -174,7 +174,8 @@ static bool outranks_those_above(const opening *top, int32_t line_number)
 static int32_t find_header(const opening *top)
 {
     int32_t best = 0, titles = 0;
-    for (int32_t i = 1; i < top->count; i++)
+    bool is_plain = top->lines[0].known && !is_title(top->lines) && heads_rows(top, 0);
+    for (int32_t i = 1; !is_plain && i < top->count; i++)
         if (top->lines[i].known > top->lines[best].known && heads_rows(top, i) &&
             outranks_those_above(top, i))
             best = i;

@@ -259,6 +259,7 @@ def test_a_class_with_one_label_trains_and_one_seen_only_in_tests_is_wrong(graft
         ("text\tlabel\nball\ta\nFields: name, id, label, category\tb\nlaw\tb\n", ""),
         ("review\tkind\nball\ta\ngive name, id, class, age\tb\nlaw\tb\n", "--text 1 --label 2"),
         ("Report,,\nExported,2020,\n,,\nbody,n,label\nball,1,a\nlaw,2,b\nlaw,3,b\n", "--text 1"),
+        ("body,label\nball,a\ntext,class\nlaw,a\n", "--text 1"),
         ('"text"\t"label"\n"1"\t"ball"\t\n"2"\t"law"\t"b"\n"3"\t"ball"\t"a"\n', ""),
     ],
 )

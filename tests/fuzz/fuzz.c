@@ -1,6 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "host/run/prepare.h"
@@ -43,7 +44,14 @@ void check_rows(const graft_data *data)
     }
 }
 
-static void read_for_a_model(graft_context *context, const char *name, const graft_data *training)
+static int note_doubt(const graft_event *event, void *has_doubt)
+{
+    *(bool *)has_doubt |= event->kind == GRAFT_EVENT_WARNING && strstr(event->text, "header");
+    return 0;
+}
+
+static void read_for_a_model(graft_context *context, const char *name, const graft_data *training,
+                             const bool *has_doubt)
 {
     graft_model *model = calloc(1, sizeof *model);
     graft_data *again = NULL;
@@ -51,29 +59,28 @@ static void read_for_a_model(graft_context *context, const char *name, const gra
         REQUIRE(graft_data_new(context, model, &again) == GRAFT_OK);
         if (graft_data_read(context, again, name, GRAFT_ROWS_TEST) == GRAFT_OK) {
             check_rows(again);
-            REQUIRE(again->rows == training->rows + training->skipped_lines);
+            REQUIRE(*has_doubt || again->rows == training->rows + training->skipped_lines);
         }
     }
     graft_data_free(again);
     graft_model_free(model);
 }
 
-int64_t fuzz_reader(const char *name, const option *options, const uint8_t *bytes, size_t size)
+void fuzz_reader(const char *name, const option *options, const uint8_t *bytes, size_t size)
 {
     graft_context *context = context_with(options, bytes, size);
     graft_data *data;
-    int64_t rows = 0;
+    bool has_doubt = false;
+    graft_set_callback(context, note_doubt, &has_doubt);
     write_input(name, bytes, size - (size > 0));
     REQUIRE(graft_data_new(context, NULL, &data) == GRAFT_OK);
     if (graft_data_read(context, data, name, GRAFT_ROWS_TRAINING) == GRAFT_OK) {
         check_rows(data);
-        rows = data->rows;
         if (data->layout.views[0].width < QUICK_WIDTH)
-            read_for_a_model(context, name, data);
+            read_for_a_model(context, name, data, &has_doubt);
     } else {
         REQUIRE(*graft_message(context));
     }
     graft_data_free(data);
     graft_context_free(context);
-    return rows;
 }

@@ -25,7 +25,7 @@ graft_context *context_with(const option *options, const uint8_t *bytes, size_t 
 void check_rows(const graft_data *data);
 
 /* Reads the bytes for training and, if a model can be laid out on them, again for that model, which
- * must find the same rows. Returns how many, or 0 if they were refused. */
-int64_t fuzz_reader(const char *name, const option *options, const uint8_t *bytes, size_t size);
+ * must find as many rows, or warn about the header. */
+void fuzz_reader(const char *name, const option *options, const uint8_t *bytes, size_t size);
 
 #endif
