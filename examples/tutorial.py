@@ -39,7 +39,7 @@ def start(foldoc: str) -> None:
 
 
 def label(path: str) -> None:
-    answers = {name: subject for name, subject in read(ANSWERS)}
+    answers = {row[0]: row[1] for row in read(ANSWERS)}
     rows = read(path)
     filled = [(name, text, answers.get(name) or answers[name[1:]]) for name, text, _ in rows]
     write(path, "id,text,label", filled)

@@ -1,5 +1,6 @@
 #include "host/data/row_text.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { SHOWN_NUMBERS = 8 };
@@ -21,27 +22,25 @@ bool remember_text(graft_data *data, const char *text, size_t length)
     return list_extend(texts, between, strlen(between)) && list_extend(texts, text, length);
 }
 
-char *describe_numbers(const graft_data *data, int32_t row, char *text, size_t size)
+void describe_numbers(const graft_data *data, int32_t v, int32_t row, char *text, size_t size)
 {
-    size_t used = 0;
-    text[0] = '\0';
-    for (int32_t v = 0; !used && v < data->layout.view_count; v++) {
-        const view_layout *shape = &data->layout.views[v];
-        const raw_view *view = &data->views[v];
-        if (shape->is_text || lacks_view(data, v, row))
-            continue;
-        used = snprintf(text, size, "%.100s:", shape->name);
-        int64_t start = row_start(view, row), end = LEAST(view->ends[row], start + SHOWN_NUMBERS);
-        for (int64_t e = start; e < end && used < size; e++) {
-            char name[NUMBER_SIZE], value[NUMBER_SIZE];
-            int32_t column = view->entries[e].column;
-            snprintf(name, sizeof name, "%d", column + (shape->first_index != 0));
-            used += snprintf(text + used, size - used, "%s %s = %s", e > start ? "," : "",
-                             shape->columns.count ? list_at(&shape->columns, column) : name,
-                             spell_number(view->entries[e].value, 5, value));
-        }
+    const view_layout *shape = &data->layout.views[v];
+    const raw_view *view = &data->views[v];
+    size_t used = snprintf(text, size, "%.1000s:", shape->name);
+    int64_t start = row_start(view, row), count = view->ends[row] - start;
+    for (int64_t e = start; e < start + LEAST(count, SHOWN_NUMBERS) && used < size; e++) {
+        char name[NUMBER_SIZE], value[NUMBER_SIZE];
+        int32_t column = view->entries[e].column;
+        snprintf(name, sizeof name, "%d", column + (shape->first_index != 0));
+        used += snprintf(
+            text + used, size - used, "%s %s = %s", e > start ? "," : "",
+            shape->columns.count ? list_at(&shape->columns, column) : name,
+            isnan(view->entries[e].value) ? "NaN" : spell_number(view->entries[e].value, 5, value));
     }
-    return text;
+    if (count > SHOWN_NUMBERS && used < size)
+        snprintf(
+            text + used, size - used, ", … #%08x",
+            (uint32_t)(hash_bytes(HASH_START, view->entries + start, count * sizeof(entry)) >> 32));
 }
 
 static bool is_word_part(char c)
@@ -52,10 +51,13 @@ static bool is_word_part(char c)
 
 char *graft_data_text(const graft_data *data, int64_t row, char *text, int size)
 {
-    char numbers[SHOWN_NUMBERS * (LONGEST_NAME + 2 * NUMBER_SIZE)];
+    char numbers[(SHOWN_NUMBERS + 1) * (LONGEST_NAME + 2 * NUMBER_SIZE)];
     const char *whole = row < data->texts.count ? list_at(&data->texts, (int32_t)row) : "";
-    if (!*whole)
-        whole = describe_numbers(data, (int32_t)row, numbers, sizeof numbers);
+    for (int32_t v = 0; !*whole && v < data->layout.view_count; v++)
+        if (!data->layout.views[v].is_text && !lacks_view(data, v, (int32_t)row)) {
+            describe_numbers(data, v, (int32_t)row, numbers, sizeof numbers);
+            whole = numbers;
+        }
     size_t length = strlen(whole), room = GREATEST(size, 4) - sizeof "…";
     bool is_cut = length >= (size_t)size;
     if (is_cut) {

@@ -64,7 +64,8 @@ static void warn_of_labels(graft_context *context, const graft_data *data,
     for (int32_t c = known; c < scores->labels.count; c++)
         unknown += (int32_t)scores->classes[c].rows;
     if (unlabelled)
-        warning(context, "%d of the test rows have no label, and are not scored", unlabelled);
+        warning(context, "%d of the %srows have no label, and are not scored", unlabelled,
+                data->for_model ? "" : "test ");
     if (unknown)
         warning(context,
                 "%d of the test rows have a label that training never saw, such as '%s', and count "

@@ -9,7 +9,7 @@
 #include "host/insight/sample.h"
 #include "host/run/predict.h"
 
-enum { MOST_CONSIDERED = 200000, CANDIDATES_A_ROW = 10, MOST_CANDIDATES = 20000 };
+enum { MOST_CONSIDERED = 200000, CANDIDATES_A_ROW = 10, MOST_CLUSTERS = 400 };
 
 typedef struct {
     graft_context *context;
@@ -17,6 +17,7 @@ typedef struct {
     arena memory;
     ranked *doubts; // of rows, the most doubtful first
     int32_t count;
+    bool *taken; // [count]
 } choosing;
 
 /* A row with nothing to go by gets the priors, and its label would teach nothing. */
@@ -55,69 +56,116 @@ static graft_status rank_by_doubt(choosing *c, const graft_data *data)
     return GRAFT_OK;
 }
 
-/* Marks in `taken` the candidate of each cluster that lies most along its mean. */
-static void take_middles(choosing *c, points candidates, const int32_t *clusters, int32_t count,
-                         bool *taken)
+static const float *direction_of(points candidates, int32_t index)
+{
+    return point_at(candidates, index).values;
+}
+
+/* Takes the candidate of each cluster that lies most along its mean. */
+static void take_middles(choosing *c, arena *memory, points candidates, const int32_t *clusters,
+                         int32_t count)
 {
     int64_t width = candidates.of->width;
-    const float *directions = candidates.of->values;
-    double *sums = ON_HOST(&c->memory, double, width *count);
-    ranked *best = ON_HOST(&c->memory, ranked, count); // the index is from 1
-    if (c->memory.failed)
+    double *sums = ON_HOST(memory, double, width *count);
+    ranked *best = ON_HOST(memory, ranked, count); // the index is from 1
+    if (memory->failed)
         return;
-    for (int64_t i = 0; i < width * candidates.count; i++)
-        sums[clusters[i / width] * width + i % width] += directions[i];
+    for (int32_t i = 0; i < candidates.count; i++)
+        for (int64_t j = 0; j < width; j++)
+            sums[clusters[i] * width + j] += direction_of(candidates, i)[j];
     for (int32_t i = 0; i < candidates.count; i++) {
         double along = 0;
         for (int64_t j = 0; j < width; j++)
-            along += directions[i * width + j] * sums[clusters[i] * width + j];
+            along += direction_of(candidates, i)[j] * sums[clusters[i] * width + j];
         if (!best[clusters[i]].index || (float)along > best[clusters[i]].score)
-            best[clusters[i]] = (ranked){i + 1, (float)along};
+            best[clusters[i]] = (ranked){candidates.rows[i] + 1, (float)along};
     }
     for (int32_t k = 0; k < count; k++)
         if (best[k].index)
-            taken[best[k].index - 1] = true;
+            c->taken[best[k].index - 1] = true;
 }
 
-static graft_status take_varied(choosing *c, const graft_data *data, int32_t wanted, bool *taken)
+/* So that the time does not grow with the square of `wanted`, many are sought in two halves. */
+static graft_status take_among(choosing *c, points candidates, int32_t wanted)
 {
-    int32_t count =
-        (int32_t)LEAST(LEAST((int64_t)wanted * CANDIDATES_A_ROW, MOST_CANDIDATES), c->count);
+    arena memory = {0};
+    bool halves = wanted > MOST_CLUSTERS;
+    int32_t *clusters = ON_HOST(&memory, int32_t, candidates.count),
+            *part = ON_HOST(&memory, int32_t, candidates.count);
+    graft_status status = GRAFT_OK;
+    if (!memory.failed && wanted)
+        status = find_kmeans(
+            &(work){c->context, "choosing", 0, candidates.count}, candidates, halves ? 2 : wanted,
+            (draw_stream){setting_seed(&c->model->settings), DRAW_CENTRES, 0}, clusters);
+    if (!memory.failed && wanted && !halves && status == GRAFT_OK)
+        take_middles(c, &memory, candidates, clusters, wanted);
+    for (int32_t half = 0; !memory.failed && halves && status == GRAFT_OK && half < 2; half++) {
+        int32_t count = 0;
+        for (int32_t i = 0; i < candidates.count; i++)
+            if (clusters[i] == half)
+                part[count++] = candidates.rows[i];
+        int32_t share = (int32_t)((int64_t)wanted * count / candidates.count);
+        status = take_among(c, (points){candidates.of, part, count}, share < wanted ? share : 1);
+    }
+    status = memory.failed ? OUT_OF_MEMORY(c->context) : status;
+    arena_free(&memory);
+    return status;
+}
+
+static graft_status take_varied(choosing *c, const graft_data *data, int32_t wanted)
+{
+    int32_t count = (int32_t)LEAST((int64_t)wanted * CANDIDATES_A_ROW, c->count);
     while (count > wanted && c->doubts[count - 1].score < 0)
         count--;
     if (count <= wanted)
         return GRAFT_OK;
     int32_t *rows = ON_HOST(&c->memory, int32_t, count),
-            *places = ON_HOST(&c->memory, int32_t, count),
-            *clusters = ON_HOST(&c->memory, int32_t, count);
+            *places = ON_HOST(&c->memory, int32_t, count);
     if (c->memory.failed)
         return OUT_OF_MEMORY(c->context);
     for (int32_t i = 0; i < count; i++)
         rows[i] = c->doubts[i].index;
     count_up(places, count);
     matrix directions;
-    points candidates = {&directions, places, count};
     TRY(find_directions(c->context, &c->memory, c->model,
                         (selection){.data = data, .rows = rows, .count = count}, &directions));
-    TRY(find_kmeans(&(work){c->context, "choosing", 0, count}, candidates, wanted,
-                    (draw_stream){setting_seed(&c->model->settings), DRAW_CENTRES, 0}, clusters));
-    take_middles(c, candidates, clusters, wanted, taken);
-    return c->memory.failed ? OUT_OF_MEMORY(c->context) : GRAFT_OK;
+    return take_among(c, (points){&directions, places, count}, wanted);
+}
+
+/* Better now than after the labelling. */
+static graft_status check_ids(graft_context *context, const graft_data *data)
+{
+    string_set seen = {0};
+    int32_t row = 0, found = 0;
+    while (data->has_ids && row < data->rows && list_length_at(&data->ids, row) &&
+           (found = set_add(&seen, list_at(&data->ids, row), list_length_at(&data->ids, row))) ==
+               row)
+        row++;
+    set_free(&seen);
+    if (found < 0)
+        return OUT_OF_MEMORY(context);
+    return !data->has_ids || row == data->rows ? GRAFT_OK
+                                               : FAIL(context, DATA,
+                                                      "row %d has an empty or repeated id, "
+                                                      "'%.200s', so a label could not find its way "
+                                                      "back: give each row its own",
+                                                      row + 1, list_at(&data->ids, row));
 }
 
 static graft_status choose(choosing *c, const graft_data *data, int *count, int64_t *rows)
 {
+    TRY(check_ids(c->context, data));
     TRY(rank_by_doubt(c, data));
     int32_t wanted = LEAST(*count, c->count), spare = wanted;
-    bool *taken = ON_HOST(&c->memory, bool, c->count);
-    if (!taken)
+    c->taken = ON_HOST(&c->memory, bool, c->count);
+    if (!c->taken)
         return OUT_OF_MEMORY(c->context);
-    TRY(take_varied(c, data, wanted, taken));
+    TRY(take_varied(c, data, wanted));
     for (int32_t i = 0; i < c->count; i++)
-        spare -= taken[i];
+        spare -= c->taken[i];
     *count = 0;
     for (int32_t i = 0; i < c->count; i++) // the most doubtful stand in for empty clusters
-        if (taken[i] || spare-- > 0)
+        if (c->taken[i] || spare-- > 0)
             rows[(*count)++] = c->doubts[i].index;
     return GRAFT_OK;
 }

@@ -132,6 +132,7 @@ graft_status anndata_members(anndata_file *from, const char *group, const char *
 static graft_status count_items(anndata_file *from, const char *path, int64_t *count)
 {
     int64_t shape[2];
+    *count = 0;
     if (!dataset_shape(from, path, shape) || shape[1] != 1)
         return anndata_failure(from, path);
     *count = shape[0];

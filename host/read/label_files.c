@@ -66,8 +66,8 @@ static graft_status choose_ids(labelling_job *job)
     const label_table *labels = &job->labels;
     const graft_data *data = job->in.data;
     const char *name = labels->id == NO_COLUMN ? NULL : list_at(&labels->head.names, labels->id);
-    const string_list *spare =
-        name && (*name || !data->has_ids) ? spare_ids_named(data, name) : NULL;
+    bool names_own = name && data->has_ids && (!*name || !strcasecmp(name, USUAL_ID));
+    const string_list *spare = name && !names_own ? spare_ids_named(data, name) : NULL;
     if (name && !spare && !data->has_ids && data->spare_names.list.count &&
         header_find(&labels->head, USUAL_TEXT) == NO_COLUMN)
         warning(job->in.context,
@@ -114,7 +114,9 @@ static graft_status find_row(labelling_job *job, int32_t own, int32_t *row)
         return FAIL(context, DATA, "no row has the id '%.200s'; the data's first is '%.200s'%s: %s",
                     id, id_of(job, first->rows[0]),
                     job->in.data->has_ids || job->spare ? "" : ", as it has no column of ids",
-                    own ? "correct or remove the line" : "if this is a header, make it id,label");
+                    job->labels.is_from_suggest ? "give the same inputs as `suggest` had"
+                    : own                       ? "correct or remove the line"
+                                                : "if this is a header, make it id,label");
     if (*row == SEVERAL_ROWS)
         return FAIL(context, DATA,
                     "several rows of the data have the id '%.200s': give each its own", id);
@@ -147,15 +149,21 @@ static bool is_text_column(const layout *views, const char *name)
     return false;
 }
 
-/* Whether it starts as `suggest` writes a row that has no text. */
+/* The view, if the cell starts as `suggest` writes a row that has no text; else −1. */
+static int32_t described_view(const layout *views, const char *cell)
+{
+    for (int32_t v = 0; v < views->view_count; v++) {
+        size_t length = strlen(views->views[v].name);
+        if (!views->views[v].is_text && !strncmp(cell, views->views[v].name, length) &&
+            cell[length] == ':')
+            return v;
+    }
+    return -1;
+}
+
 static bool describes_numbers(const layout *views, const char *cell)
 {
-    for (const view_layout *view = views->views; view < views->views + views->view_count; view++) {
-        size_t length = strlen(view->name);
-        if (!view->is_text && !strncmp(cell, view->name, length) && cell[length] == ':')
-            return true;
-    }
-    return false;
+    return described_view(views, cell) >= 0;
 }
 
 static bool has_text_view(const layout *views)
@@ -169,7 +177,8 @@ static bool has_text_view(const layout *views)
 static graft_status check_numbers(labelling_job *job, const char *cell, int32_t row)
 {
     char text[32000];
-    describe_numbers(job->in.data, row, text, sizeof text);
+    describe_numbers(job->in.data, described_view(&job->in.data->layout, cell), row, text,
+                     sizeof text);
     return !strcmp(text, cell)
                ? GRAFT_OK
                : FAIL(
@@ -301,14 +310,16 @@ static graft_status apply_file(labelling_job *job, const char *path)
         TRY(check_count(job));
     TRY(choose_ids(job));
     find_offset(job);
-    job->has_suggestions = job->labels.id != NO_COLUMN && grid->has_header &&
-                           header_find(&job->labels.head, USUAL_TEXT) != NO_COLUMN &&
-                           graft_data_count(in->data, GRAFT_ROWS_TRAINING) > 0;
+    job->has_suggestions =
+        job->labels.is_from_suggest && graft_data_count(in->data, GRAFT_ROWS_TRAINING) > 0;
     for (int32_t own = grid->has_header; own < grid->rows; own++)
         TRY(locate_row(in, apply_row(job, own), grid, own));
     note(in->context, "%s: %d rows matched by %s, and gave %d labels; %d replaced another",
          in->path, grid->rows - grid->has_header, job->labels.id == NO_COLUMN ? "position" : "id",
          job->added, job->changed);
+    if (!job->added)
+        warning(in->context, "%s gives no label: its column '%s' is empty", in->path,
+                list_at(&job->labels.head.names, job->labels.label));
     return GRAFT_OK;
 }
 

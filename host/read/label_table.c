@@ -80,6 +80,13 @@ static graft_status find_columns(reader *in, label_table *labels)
     const layout *known = &in->data->layout;
     const header *head = &labels->head;
     int32_t columns = labels->grid.columns;
+    labels->is_from_suggest = header_find(head, USUAL_ID) == 0 &&
+                              header_find(head, USUAL_TEXT) == 1 && header_find(head, "label") == 2;
+    if (labels->is_from_suggest) {
+        labels->id = 0;
+        labels->label = 2;
+        return GRAFT_OK;
+    }
     TRY(find_named(labels, SET_LABEL, known->label_column, USUAL_LABELS, &labels->label));
     TRY(find_named(labels, SET_ID, known->id_column, USUAL_ID, &labels->id));
     if (labels->label == NO_COLUMN && columns <= 2 && (columns == 2 || labels->id == NO_COLUMN))

@@ -8,7 +8,8 @@
 typedef struct {
     table grid;
     header head;
-    int32_t label, id; // the id may be NO_COLUMN
+    int32_t label, id;    // the id may be NO_COLUMN
+    bool is_from_suggest; // it starts with id,text,label
 } label_table;
 
 graft_status label_table_read(reader *in, const char *path, label_table *labels);

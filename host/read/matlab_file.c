@@ -81,8 +81,10 @@ bool matlab_has(const matlab_file *m, const char *name)
 /* That must be stored: of a sparse matrix, only where its columns start. */
 static double declared_values(const matvar_t *info)
 {
-    double values = info && info->dims;
-    for (int side = values && info->class_type == MAT_C_SPARSE; values && side < info->rank; side++)
+    if (!info || !info->dims)
+        return 0;
+    double values = 1;
+    for (int side = info->class_type == MAT_C_SPARSE; side < info->rank; side++)
         values *= (double)info->dims[side];
     return values;
 }

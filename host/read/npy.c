@@ -105,7 +105,7 @@ static uint64_t item_bits(const npy_array *array, int64_t index)
 {
     size_t size = array->item_size;
     uint64_t bits = bits_at(array->items + index * size, size, array->is_big_endian),
-             sign = array->kind == 'i' ? (uint64_t)1 << (8 * size - 1) : 0;
+             sign = array->kind == 'i' && size ? (uint64_t)1 << (8 * size - 1) : 0;
     return (bits ^ sign) - sign;
 }
 

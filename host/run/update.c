@@ -102,9 +102,25 @@ static void warn_of_seen_test_rows(graft_context *context, const graft_model *ea
                 now[SET_FROM]);
 }
 
+static void warn_of_lost_labels(graft_context *context, const graft_model *earlier,
+                                const graft_model *model)
+{
+    int64_t labels[2] = {0, 0};
+    const graft_model *both[] = {earlier, model};
+    for (int32_t i = 0; i < 2; i++)
+        for (int32_t c = 0; c < both[i]->classes.count; c++)
+            labels[i] += GREATEST(graft_model_rows(both[i], c), 0);
+    if (labels[1] < labels[0] || model->classes.count < earlier->classes.count)
+        warning(context,
+                "there are %lld labels in %d classes, fewer than %s had: --from learns only from "
+                "those that are given, so give the earlier ones too",
+                (long long)labels[1], model->classes.count, model->settings.given[SET_FROM]);
+}
+
 graft_status update_transforms(graft_context *context, const graft_data *data, graft_model *model)
 {
     warn_of_seen_test_rows(context, data->earlier, model);
+    warn_of_lost_labels(context, data->earlier, model);
     for (int32_t i = 0; i < model_inputs(model); i++) {
         const transform *from = &data->earlier->transforms[i];
         transform *to = &model->transforms[i];

@@ -54,7 +54,7 @@ def _in_python_terms(message: bytes) -> str:
     return re.sub(r"(?<!\S)--([a-z-]+)", parameter, text)
 
 
-def _warn(text: str) -> None:
+def warn(text: str) -> None:
     """Blames the first caller outside this package."""
     files = (frame.filename for frame in inspect.stack(0))
     inside = [os.path.dirname(file) == os.path.dirname(__file__) for file in files]
@@ -134,7 +134,7 @@ def run(job: Callable[[Context], Result], verbose: int = 0) -> Result:
                 display.note(_in_python_terms(message[1]))
             else:
                 display.clear()
-                _warn(_in_python_terms(message[1]))
+                warn(_in_python_terms(message[1]))
     finally:
         cancelled = True
         if worker.is_alive():

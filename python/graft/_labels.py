@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from ._cells import as_array, spell
+from ._context import warn
 
 
 class Labels(NamedTuple):
@@ -53,6 +54,8 @@ def for_training(y: Any, missing_label: object, rows: int) -> Labels:
     if classes.dtype.kind == "f" and np.any(classes != classes.round()):
         raise ValueError("Unknown label type: y is continuous; make classes of it")
     spellings = [spell(value) for value in classes.tolist()]
+    for spelling in {"nan", "None", "<NA>"}.intersection(spellings):  # as astype(str) leaves
+        warn(f"y has the class {spelling!r}: if it means no label, pass missing_label={spelling!r}")
     of_rows = np.full(rows, "", dtype=object)
     of_rows[known] = np.array(spellings, dtype=object)[indices]
     return Labels(classes, spellings, np.flatnonzero(known)[firsts].tolist(), of_rows.tolist())

@@ -155,3 +155,46 @@ def test_from_warns_of_test_rows_that_the_model_has_seen(graft):
     words = "rows.csv --from model.h5 -o new.h5 --test-fraction"
     assert "flatters" not in graft.run("train", words, "0.5").stderr
     assert "flatters" in graft.run("train", words, "0.3").stderr
+
+
+def test_suggests_own_columns_outrank_the_datas(graft):
+    rows = [(120 - i, i + 1, text, label) for i, (label, text) in enumerate(FEW)]
+    write_table("rows.csv", ["id", "ticket", "body", "team"], rows)
+    graft.train("rows.csv --id ticket --text body --label team", samples.EVOLVE)
+    asked = graft.table("suggest", "model.h5 rows.csv -n 2 --keep team")
+    write_table("1.csv", [*asked[0]], [{**row, "label": "new"}.values() for row in asked])
+    found = graft.table("predict", "model.h5 rows.csv --labels 1.csv --keep-labels")
+    assert {r["id"] for r in found if r["label"] == "new"} == {r["id"] for r in asked}
+
+
+def test_rows_that_start_with_the_same_numbers_are_told_apart(graft):
+    header = ["label", *(f"same{i}" for i in range(8)), *"abcde"]
+    rows = [(label, *[1] * 8, *x) for (label, _), x in zip(ROWS, DENSE)]
+    write_table("few.csv", header, rows[:30])
+    write_table("more.csv", header[1:], [row[1:] for row in rows[30:50]])
+    graft.train("few.csv --unlabeled more.csv", samples.COTRAIN)
+    graft.run("suggest", "model.h5 more.csv -n 3 -o 1.csv")
+    fill_in("1.csv", offset=30)
+    words = "few.csv --unlabeled more.csv --labels 1.csv --from model.h5 -o next.h5"
+    assert graft.json("train", words)["labeled_rows"] == 33
+
+
+def test_suggest_refuses_ids_that_could_not_come_back(graft):
+    write_table("rows.csv", ["id", "label", "text"], [(i % 99, *row) for i, row in enumerate(FEW)])
+    graft.train("rows.csv", samples.EVOLVE)
+    assert "row 100 has an empty or repeated id" in graft.refuses("suggest", "model.h5 rows.csv")
+
+
+@pytest.mark.parametrize("copies", [1, 1500])
+def test_many_suggestions_are_as_many_different_rows(graft, copies):
+    samples.write_documents("rows.csv")
+    graft.train("rows.csv", samples.EVOLVE)
+    write_table("new.csv", ["text"], [[t] for _, t in samples.documents(1500 // copies)] * copies)
+    assert len({row["id"] for row in graft.table("suggest", "model.h5 new.csv -n 900")}) == 900
+
+
+def test_from_warns_if_earlier_labels_are_not_given(graft):
+    samples.write_documents("rows.csv")
+    graft.train("rows.csv", samples.EVOLVE)
+    write_table("few.csv", ["label", "text"], FEW)
+    assert "fewer than model.h5" in graft.run("train", "few.csv --from model.h5 -o new.h5").stderr

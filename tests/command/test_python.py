@@ -347,3 +347,9 @@ def test_the_example_in_the_docs(capsys):
     exec(example, {})
     assert f"# {capsys.readouterr().out}" in example
     assert isinstance(graft.load("model.h5"), EvolveClassifier)
+
+
+def test_a_missing_label_that_became_a_string_gets_a_warning():
+    labels, texts = zip(*samples.documents(12))
+    with pytest.warns(graft.GraftWarning, match="missing_label='nan'"):
+        graft.EvolveClassifier(hidden=2, epochs=1).fit(list(texts), [*labels[:9], *["nan"] * 3])

@@ -15,7 +15,8 @@ from harness import files_here, write_table
 # The page may run no script, so another one holds it in a frame, and measures it.
 MEASURE = """<iframe src="page.html" width="1100" height="900"></iframe><script>
 onload = () => {
-  const page = document.querySelector("iframe").contentDocument, box = e => e.getBoundingClientRect();
+  const page = document.querySelector("iframe").contentDocument;
+  const box = e => e.getBoundingClientRect();
   const all = selector => [...page.querySelectorAll(selector)];
   document.body.textContent = JSON.stringify({
     sections: all("h2").map(e => e.id),
