@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,6 +37,7 @@ static graft_status create_temporary(graft_context *context, const char *path, g
             return cannot_write(context, path);
     }
     memcpy(output->temporary, name, sizeof name);
+    flock(fileno(output->stream), LOCK_EX | LOCK_NB); // shows that it is not stale
     if (exists)
         fchmod(fileno(output->stream), old.st_mode & 0777); // some file systems have no modes
     return GRAFT_OK;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/base/claim.h"
 #include "host/run/devices.h"
 #include "host/run/driver.h"
 #include "host/run/prepare.h"
@@ -13,6 +14,7 @@ typedef struct {
     graft_context *context;
     const char *path;
     earlier_run earlier; // its model becomes this run's
+    claim output;
     arena memory;
 } training;
 
@@ -21,8 +23,11 @@ static graft_status check_run(training *t)
     graft_context *context = t->context;
     if (t->path) {
         TRY(graft_output_check(context, t->path, NULL, 0));
+        TRY(claim_output(context, t->path, &t->output));
         TRY(resume_find(context, t->path, &t->earlier));
         TRY(graft_output_check(context, t->earlier.checkpoint, NULL, 0));
+        remove_stale_temporaries(t->path);
+        remove_stale_temporaries(t->earlier.checkpoint);
     }
     if (setting_is(&context->settings, SET_METHOD, "auto"))
         return GRAFT_OK;
@@ -34,6 +39,7 @@ static void end_training(training *t)
     graft_model_free(t->earlier.model);
     arena_free(&t->memory);
     device_close(t->memory.on);
+    claim_release(&t->output);
 }
 
 graft_status graft_train_check(graft_context *context, const char *path)

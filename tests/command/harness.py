@@ -113,11 +113,15 @@ def files_here():
     return sorted(path.name for path in Path().iterdir())
 
 
+def wait_for_a_checkpoint(process):
+    while process.poll() is None and not Path("model.h5.partial").exists():
+        time.sleep(0.001)
+
+
 def stop_at_a_checkpoint(graft, *words, signal_number=signal.SIGTERM):
     """Trains model.h5, and sends the signal as soon as there is a checkpoint."""
     process = graft.start("train", *words, "-o model.h5 --checkpoint-every 0")
-    while process.poll() is None and not Path("model.h5.partial").exists():
-        time.sleep(0.001)
+    wait_for_a_checkpoint(process)
     process.send_signal(signal_number)
     errors = process.communicate()[1]
     killed = signal_number == signal.SIGKILL

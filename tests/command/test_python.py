@@ -137,7 +137,7 @@ def test_every_container_of_the_same_cells_gives_the_same_model():
     [
         (np.array([10, -2, 9], np.int16), ["-2", "10", "9"]),
         (np.array([10.0, 0.0, 9.0]), ["0", "10", "9"]),
-        (np.array(["NA", "é", "nan"]), ["NA", "nan", "é"]),
+        (np.array(["NA", "é", "NaN"]), ["NA", "NaN", "é"]),
         (np.array(["b", "01", "1"], object), ["01", "1", "b"]),
         (np.array([True, False, False]), ["False", "True"]),
     ],
