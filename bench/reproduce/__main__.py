@@ -45,7 +45,8 @@ def main() -> None:
     for name in names:
         for jobs in PARTS[name].stages():
             run_all(jobs)
-        fill_page(ROOT / "docs/results.md", {"machine": machine(), **PARTS[name].figures()})
+        block = "loop machine" if name == "loop" else "machine"
+        fill_page(ROOT / "docs/results.md", {block: machine(), **PARTS[name].figures()})
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ enum { USUAL_EPOCHS = 30, FEWEST_EPOCHS = 2, FEWEST_STEPS = 120, ENOUGH_STEPS = 
 enum { ENOUGH_UPDATES = 1000000000 }; // steps × weights, which bounds the time of wide views
 enum { UPDATE_SPEEDUP = 4 };
 enum { GUESSES_FOR_EACH_LABEL = 4 }; // at most, as labelled rows are repeated
-static const float rmsprop_per_rate = 0.004F, epsilon = 1e-4F;
+static const float rmsprop_per_rate = 0.004F, epsilon = 1e-4F, update_rate_factor = 3;
 
 static schedule plan_order(const classroom *room, bool with_guesses, phase *now)
 {
@@ -29,6 +29,15 @@ static int32_t usual_steps(int64_t batches, int64_t weights)
 {
     int64_t steps = LEAST(LEAST(USUAL_EPOCHS * batches, ENOUGH_STEPS), ENOUGH_UPDATES / weights);
     return (int32_t)GREATEST(GREATEST(steps, FEWEST_EPOCHS * batches), FEWEST_STEPS);
+}
+
+/* An update's few steps must learn any new class. On sparse views longer ones do harm. */
+static float rate_factor(const graft_model *model)
+{
+    for (int32_t v = 0; v < model->layout.view_count; v++)
+        if (!is_dense(&model->transforms[v]))
+            return 1;
+    return is_update(&model->settings) ? update_rate_factor : 1;
 }
 
 /* A row may come twice in a batch. */
@@ -63,7 +72,8 @@ void regularised_plan(const classroom *room, const int32_t *labels, bool with_gu
                                        (is_update(chosen) ? UPDATE_SPEEDUP : 1),
                   .most_rows = rows * copies,
                   .size = supervised_size(task->model),
-                  .rate = rmsprop_per_rate * (float)setting_real(chosen, SET_SUP_RATE),
+                  .rate = rmsprop_per_rate * (float)setting_real(chosen, SET_SUP_RATE) *
+                          rate_factor(task->model),
                   .rmsprop_epsilon = epsilon,
                   .patience = setting_integer(chosen, SET_PATIENCE)};
     trainer_plan(memory, &now->learner);

@@ -115,7 +115,9 @@ def test_doubtful_rows_get_no_label(graft, job):
     rows = graft.table("predict", "model.h5", job[0])
     least = np.mean(sorted({float(row["probability"]) for row in rows})[:2])
     found = graft.table("predict", "model.h5", job[0], f"--min-probability {least}")
-    assert found == [{**r, "label": r["label"] * (float(r["probability"]) > least)} for r in rows]
+    assert found == [
+        {**r, "label": r["label"] * (float(r["probability"]) > float(least))} for r in rows
+    ]
     assert {bool(row["label"]) for row in found} == {True, False}
     as_json = graft.json("predict", "model.h5", job[0], f"--min-probability {least}")
     assert None in [row["label"] for row in as_json["predictions"]]
