@@ -6,6 +6,7 @@
 struct block {
     void *memory;
     bool on_device;
+    void (*destroy)(void *); // of a thing that was adopted
 };
 
 bool reserve(void *array, int64_t *capacity, int64_t needed, size_t item_size)
@@ -30,7 +31,7 @@ static void *add_block(arena *memory, int64_t count, size_t item_size, bool on_d
         RESERVE(memory->blocks, memory->capacity, memory->count + 1))
         block = on_device ? memory->on->ops.allocate(memory->on, bytes) : calloc(1, bytes);
     if (block)
-        memory->blocks[memory->count++] = (struct block){block, on_device};
+        memory->blocks[memory->count++] = (struct block){block, on_device, NULL};
     else
         memory->failed = true;
     return block;
@@ -53,12 +54,23 @@ void *arena_device(arena *memory, int64_t count, size_t item_size, const void *c
     return block;
 }
 
+bool arena_adopt(arena *memory, void *thing, void (*destroy)(void *))
+{
+    memory->failed |= !RESERVE(memory->blocks, memory->capacity, memory->count + 1);
+    if (!memory->failed)
+        memory->blocks[memory->count++] = (struct block){thing, false, destroy};
+    return !memory->failed;
+}
+
 void arena_free(arena *memory)
 {
     for (int64_t i = 0; i < memory->count; i++)
+        if (memory->blocks[i].destroy)
+            memory->blocks[i].destroy(memory->blocks[i].memory);
+    for (int64_t i = 0; i < memory->count; i++)
         if (memory->blocks[i].on_device)
             memory->on->ops.release(memory->on, memory->blocks[i].memory);
-        else
+        else if (!memory->blocks[i].destroy)
             free(memory->blocks[i].memory);
     free(memory->blocks);
     *memory = (arena){.on = memory->on};

@@ -27,6 +27,9 @@ void *arena_host(arena *memory, int64_t count, size_t item_size);
 /* `contents` is uploaded unless it is NULL. */
 void *arena_device(arena *memory, int64_t count, size_t item_size, const void *contents);
 
+/* Freeing the arena will call `destroy`, before any block goes. If false, it will not. */
+bool arena_adopt(arena *memory, void *thing, void (*destroy)(void *));
+
 /* The arena is empty afterwards, and can be used again. */
 void arena_free(arena *memory);
 

@@ -40,6 +40,23 @@ static int32_t parse_widths(const setting_row *row, const char *text, int32_t wi
     return 0;
 }
 
+/* Such as 512M, 1.5g, 8GB or 8GiB, in powers of 1,024; 0 if the text is no size. */
+static double parse_size(const char *text)
+{
+    static const char units[] = "kmgt";
+    char digits[NUMBER_SIZE];
+    double number;
+    int length = (int)strspn(text, "0123456789.");
+    const char *rest = text + length + (text[length] == ' ');
+    const char *unit = *rest ? strchr(units, *rest | 0x20) : NULL;
+    rest += unit != NULL;
+    if (snprintf(digits, sizeof digits, "%.*s", length, text) >= NUMBER_SIZE ||
+        !parse_number(digits, &number) ||
+        (*rest && strcasecmp(rest, "b") != 0 && (!unit || strcasecmp(rest, "ib") != 0)))
+        return 0;
+    return ldexp(number, unit ? 10 * (int)(unit - units + 1) : 0);
+}
+
 static graft_status check_number(graft_context *context, const setting_row *row, const char *value)
 {
     double number;
@@ -82,6 +99,10 @@ static graft_status check_value(graft_context *context, const setting_row *row, 
         expected = "a whole number from 0 to 2^64 - 1";
         errno = 0;
         good = is_digits(value) && (strtoull(value, NULL, 10) != UINT64_MAX || errno == 0);
+        break;
+    case VALUE_SIZE:
+        expected = "a size from 1M, such as 512M or 8G, or auto";
+        good = parse_size(value) >= row->lowest && parse_size(value) <= row->highest;
         break;
     case VALUE_LINES:
         good = *value || row == &setting_table[SET_MISSING_LABEL];
@@ -248,6 +269,11 @@ double setting_real(const settings *values, setting_id id)
 int32_t setting_integer(const settings *values, setting_id id)
 {
     return (int32_t)setting_real(values, id);
+}
+
+int64_t setting_bytes(const settings *values, setting_id id)
+{
+    return (int64_t)parse_size(setting_text(values, id));
 }
 
 uint64_t setting_seed(const settings *values)

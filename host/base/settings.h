@@ -21,6 +21,7 @@ typedef enum {
     SET_DEVICE,
     SET_THREADS,
     SET_PRECISION,
+    SET_MEMORY,
     SET_WITHOUT,
     SET_KEEP,
     SET_LABELS,
@@ -54,6 +55,7 @@ typedef enum {
     SET_RATE,
     SET_VOCAB,
     SET_MAX_SHARE,
+    SET_DECODER,
     SET_CYCLES,
     SET_AE_ROUNDS,
     SET_SUP_ROUNDS,
@@ -81,7 +83,8 @@ typedef enum {
     VALUE_LINES, // text that may be given several times, kept a line each
     VALUE_WIDTHS,
     VALUE_DEVICE,
-    VALUE_SEED
+    VALUE_SEED,
+    VALUE_SIZE // of memory
 } value_type;
 
 enum { MOST_WIDTHS = 8, MOST_POOL = 64 };
@@ -130,6 +133,7 @@ const char *setting_text(const settings *values, setting_id id);
 bool setting_is(const settings *values, setting_id id, const char *text);
 double setting_real(const settings *values, setting_id id);
 int32_t setting_integer(const settings *values, setting_id id);
+int64_t setting_bytes(const settings *values, setting_id id);
 uint64_t setting_seed(const settings *values);
 int32_t setting_widths(const settings *values, setting_id id, int32_t widths[MOST_WIDTHS]);
 

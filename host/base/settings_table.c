@@ -87,6 +87,10 @@ const setting_row setting_table[SETTING_COUNT] = {
         RUNNING("precision", "auto|fp32|bf16", "Of matrix products; auto trains in bf16 where the "
                                                "device has it, and predicts in fp32"),
         .type = VALUE_CHOICE, DEFAULT("auto")},
+    [SET_MEMORY] = {
+        RUNNING("memory", "SIZE", "Most memory to use, such as 512M or 8G, which never changes a "
+                                  "result; auto is 80% of the machine's, or its cgroup's"),
+        .type = VALUE_SIZE, .lowest = 1 << 20, .highest = 0x1p60, AUTOMATIC},
     [SET_WITHOUT] = {
         RUNNING("without", "VIEW", "Treat this view as missing from every row; may repeat"),
         .type = VALUE_LINES},
@@ -195,6 +199,10 @@ const setting_row setting_table[SETTING_COUNT] = {
         EVOLVE("max-share", "F", "Leave out words in more than this share of the rows; auto is "
                                  "0.1, relaxed on small corpora"),
         REAL(1e-9, 1), AUTOMATIC},
+    [SET_DECODER] = {
+        EVOLVE("decoder", "auto|full|sampled", "sampled scores only a batch's words and some "
+                                               "random ones; auto takes it where it is faster"),
+        .type = VALUE_CHOICE, OURS("auto")},
 
     [SET_CYCLES] = {
         COTRAIN("cycles", "N", "Times to run both stages; auto is 2, or 3 to label the unlabelled "

@@ -124,10 +124,9 @@ static graft_status plan_phase(void *opened, phase *now)
              is_update(run->settings) ? "update" : "cycle", run->cycle,
              view == SUPERVISED ? "supervised" : "auto-encoder of ",
              view == SUPERVISED ? "" : run->task->model->layout.views[view].name);
-    if (run->kind == PAPER_STAGE) {
-        stage_plan(run->task, view, run->parts[0].count + run->parts[1].count, now, &run->judged);
-        return GRAFT_OK;
-    }
+    if (run->kind == PAPER_STAGE)
+        return stage_plan(run->task, view, run->parts[0].count + run->parts[1].count, now,
+                          &run->judged);
     bool with_guesses = run->coach.room.rounds && (run->cycle > 1 || run->concepts.count);
     regularised_plan(&run->coach.room, run->coach.labels, with_guesses, now, &run->noisy);
     now->start_epoch = send_labels;

@@ -87,7 +87,7 @@ void regularised_plan(const classroom *room, const int32_t *labels, bool with_gu
         .all_labels = ON_DEVICE(memory, int32_t, row_labels * task->labels.rows),
         .batch_labels = ON_DEVICE(memory, int32_t, row_labels * rows),
         .all_present = upload_presence(memory, task->views, views),
-        .row_numbers = upload_counting(memory, task->labels.rows),
+        .row_numbers = UPLOADED(memory, int32_t, task->labels.rows, task->numbers),
         .present = ON_DEVICE(memory, int32_t, (int64_t)rows * views),
         .sources = ON_DEVICE(memory, int32_t, rows)};
     blended_plan_inputs(memory, &run->net, now->learner.range, run->views);

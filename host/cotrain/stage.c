@@ -2,47 +2,38 @@
 
 enum { SAMPLE_ROWS = 512, PAPER_ROUNDS = 1000 };
 
-static int32_t views_read(const stage *run)
+static rows_in_hand plan_labelled(const problem *task, arena *memory, int32_t most_rows)
 {
-    return run->view == SUPERVISED ? run->task->model->layout.view_count : 1;
-}
-
-static rows_in_hand plan_rows(const stage *run, arena *memory, int32_t most_rows)
-{
-    rows_in_hand rows = {.views = ON_HOST(memory, batch, views_read(run))};
-    for (int32_t v = 0; rows.views && v < views_read(run); v++)
-        rows.views[v] = batch_plan(
-            memory, &run->task->corpus[run->view == SUPERVISED ? v : run->view], most_rows);
-    rows.labels = run->view == SUPERVISED ? ON_DEVICE(memory, int32_t, most_rows) : NULL;
+    int32_t views = task->model->layout.view_count;
+    rows_in_hand rows = {.views = ON_HOST(memory, batch, views),
+                         .labels = ON_DEVICE(memory, int32_t, most_rows)};
+    for (int32_t v = 0; rows.views && v < views; v++)
+        rows.views[v] = batch_plan(memory, &task->corpus[v], most_rows);
     return rows;
 }
 
-static void gather_rows(const stage *run, const rows_in_hand *rows, row_choice chosen)
+static void gather_labelled(const stage *run, const rows_in_hand *rows, row_choice chosen)
 {
-    for (int32_t v = 0; v < views_read(run); v++)
+    for (int32_t v = 0; v < run->task->model->layout.view_count; v++)
         batch_gather(run->task->on, &rows->views[v], chosen);
-    if (rows->labels)
-        RUN(run->task->on, gather_dense, .members = 1, .width = 1, .corpus = run->labels,
-            .choice = chosen, .batch = rows->labels);
+    RUN(run->task->on, gather_dense, .members = 1, .width = 1, .corpus = run->labels,
+        .choice = chosen, .batch = rows->labels);
 }
 
-static schedule plan_order(const stage *run, phase *now)
+static graft_status plan_order(stage *run, phase *now)
 {
     const problem *task = run->task;
     const settings *chosen = &task->model->settings;
-    const int32_t *rows = task->labelled;
-    int32_t count = task->labelled_count;
-    if (run->view != SUPERVISED) {
-        int32_t *with_view = ON_HOST(&now->memory, int32_t, task->labels.rows);
-        count = 0;
-        for (int32_t row = 0; with_view && row < task->labels.rows; row++)
-            if (follows_paper(chosen) || !task->views[run->view].lacking[row])
-                with_view[count++] = row;
-        rows = with_view;
-        count = GREATEST(count, 1); // a stage needs a row, even if none has the view
-    }
-    return schedule_plan(&now->memory, rows, count, setting_integer(chosen, SET_BATCH),
-                         setting_seed(chosen), now->number);
+    int32_t batch_rows = setting_integer(chosen, SET_BATCH);
+    if (run->view != SUPERVISED)
+        return supply_plan(task,
+                           (supply_request){.input = run->view,
+                                            .batch_rows = batch_rows,
+                                            .only_with_view = !follows_paper(chosen)},
+                           now, &run->unlabelled);
+    now->rows = schedule_plan(&now->memory, task->labelled, task->labelled_count, batch_rows,
+                              setting_seed(chosen), now->number);
+    return GRAFT_OK;
 }
 
 static int32_t rounds_of(const stage *run)
@@ -54,12 +45,12 @@ static int32_t rounds_of(const stage *run)
                                                       : setting_integer(chosen, SET_SUP_ROUNDS);
 }
 
-void stage_plan(const problem *task, int32_t view, int64_t size, phase *now, stage *run)
+graft_status stage_plan(const problem *task, int32_t view, int64_t size, phase *now, stage *run)
 {
     const settings *chosen = &task->model->settings;
     bool supervised = view == SUPERVISED;
     *run = (stage){.task = task, .view = view};
-    now->rows = plan_order(run, now);
+    TRY(plan_order(run, now));
     int32_t sample_rows =
         now->rows.batches == 1 ? now->rows.count : LEAST(now->rows.count, SAMPLE_ROWS);
     now->steps_per_point = 1;
@@ -72,19 +63,22 @@ void stage_plan(const problem *task, int32_t view, int64_t size, phase *now, sta
                   .patience = setting_integer(chosen, SET_PATIENCE),
                   .keeps_best = true};
     trainer_plan(&now->memory, &now->learner);
-    if (supervised) {
-        run->labels = UPLOADED(&now->memory, int32_t, task->labels.rows, task->labels.labels);
-        run->classifier = supervision_plan(
-            &now->memory, task->model, (int64_t)now->learner.range * now->learner.most_rows, true);
-    } else {
+    if (!supervised) {
         run->autoencoder = reconstruction_plan(&now->memory, task->model, view, &now->learner);
+        run->sample.views = &run->unlabelled_sample;
+        run->mini_batch.views = &run->unlabelled.input;
+        return supply_sample(&run->unlabelled, now, sample_rows, &run->unlabelled_sample);
     }
-    run->sample = plan_rows(run, &now->memory, sample_rows);
+    run->labels = UPLOADED(&now->memory, int32_t, task->labels.rows, task->labels.labels);
+    run->classifier = supervision_plan(&now->memory, task->model,
+                                       (int64_t)now->learner.range * now->learner.most_rows, true);
+    run->sample = plan_labelled(task, &now->memory, sample_rows);
     if (now->rows.batches > 1)
-        run->mini_batch = plan_rows(run, &now->memory, now->rows.batch_rows);
+        run->mini_batch = plan_labelled(task, &now->memory, now->rows.batch_rows);
     if (!now->memory.failed) // a new schedule's order is the global shuffle
-        gather_rows(run, &run->sample,
-                    rows_in_order(now->rows.order, now->rows.count, 0, sample_rows));
+        gather_labelled(run, &run->sample,
+                        rows_in_order(now->rows.order, now->rows.count, 0, sample_rows));
+    return GRAFT_OK;
 }
 
 static void run_stage(stage *run, const trainer *learner, member_range members,
@@ -101,8 +95,10 @@ void stage_step(stage *run, phase *now, row_choice rows)
 {
     bool full_batch = now->rows.batches == 1;
     int32_t judged = run->sample.views->rows;
-    if (!full_batch)
-        gather_rows(run, &run->mini_batch, rows);
+    if (!full_batch && run->view == SUPERVISED)
+        gather_labelled(run, &run->mini_batch, rows);
+    else if (!full_batch)
+        supply_gather(&run->unlabelled, rows);
     for (member_range members = {0}; next_members(&now->learner, &members);) {
         run_stage(run, &now->learner, members, &run->sample, full_batch);
         trainer_judge(&now->learner, members, judged, 1.0F / (float)judged);

@@ -4,7 +4,7 @@
 
 #include "host/cotrain/reconstruct.h"
 #include "host/cotrain/supervise.h"
-#include "host/run/method.h"
+#include "host/run/supply.h"
 
 enum { SUPERVISED = -1 };
 
@@ -18,6 +18,8 @@ typedef struct {
     const problem *task;
     int32_t view;          // or SUPERVISED
     const int32_t *labels; // [rows] on the device
+    supply unlabelled;     // in stage 1: any row, whatever its label
+    batch unlabelled_sample;
     reconstruction autoencoder;
     supervision classifier;
     rows_in_hand sample; // judges the rounds; with full batches it is all the rows, and trains too
@@ -25,7 +27,7 @@ typedef struct {
 } stage;
 
 /* Plans the phase's rows, and a trainer with blocks of this size. */
-void stage_plan(const problem *task, int32_t view, int64_t size, phase *now, stage *run);
+graft_status stage_plan(const problem *task, int32_t view, int64_t size, phase *now, stage *run);
 void stage_step(stage *run, phase *now, row_choice rows);
 
 #endif

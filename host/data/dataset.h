@@ -27,6 +27,7 @@ struct graft_data {
     bool keeps_texts;
     graft_model *earlier; // of --from
     int32_t rows;
+    int32_t paged_rows;    // the first so many are not in `views`
     int64_t skipped_lines; // blank ones among labelled lines, which row numbers count
     raw_view *views;       // once the layout is settled
     row_facts *facts;
@@ -42,6 +43,12 @@ struct graft_data {
 };
 
 /* ---- For readers */
+
+/* The place in `views` of the row being built. */
+static inline int32_t open_row(const graft_data *data)
+{
+    return data->rows - data->paged_rows;
+}
 
 /* One file or folder being read. */
 typedef struct {

@@ -2,23 +2,26 @@
 #ifndef GRAFT_ASSEMBLY_H
 #define GRAFT_ASSEMBLY_H
 
+#include "host/run/supply.h"
 #include "host/teach/classroom.h"
 
 typedef struct {
     const classroom *room;
     draw_stream stream;
     double share;
-    int32_t *class_of;                 // [corpus rows]
-    int32_t *class_ends;               // [classes + 1] in `by_class`, from 0
-    int32_t *by_class;                 // [classroom rows]
-    int32_t *host_partners, *partners; // [corpus rows], and the same on the device
+    supply *rows;
+    bool is_sorted;
+    int32_t *class_of;   // [the problem's rows]
+    int32_t *class_ends; // [classes + 1] in `by_class`, from 0
+    int32_t *by_class;   // [classroom rows]
 } assembly;
 
-/* Check the phase's memory afterwards. */
-assembly assembly_plan(const classroom *room, phase *now);
+/* The assembly must stay where it is. Check the phase's memory afterwards. */
+void assembly_plan(const classroom *room, phase *now, supply *rows, assembly *pairs);
 
-/* A partner for each row in the epoch's order: itself, unless its label is a guess. The nodes would
- * learn given labels by heart, and the head would then trust them too much. */
-void assembly_draw(assembly *pairs, const int32_t *labels, const schedule *rows, uint32_t epoch);
+/* Gives each row a partner for the epoch: itself, unless its label is a guess. The nodes would
+ * learn given labels by heart, and the head would then trust them too much. The labels must not
+ * change during the phase. */
+void assembly_draw(assembly *pairs, const int32_t *labels, const phase *now, uint32_t epoch);
 
 #endif

@@ -15,12 +15,15 @@ static int64_t usual_epochs(bool is_paper, int64_t batches)
     return LEAST(MOST_EPOCHS, (USUAL_STEPS + batches - 1) / batches);
 }
 
-static graft_status plan_steps(const denoiser *work, const settings *chosen, phase *now)
+static graft_status plan_steps(denoiser *work, const settings *chosen, phase *now)
 {
-    int32_t rows = work->task->labels.rows, batch_rows = setting_integer(chosen, SET_BATCH);
+    int32_t batch_rows = setting_integer(chosen, SET_BATCH);
     if (!batch_rows && !work->is_paper)
-        batch_rows = even_batch(rows, BATCH_ROWS);
-    now->rows = schedule_plan(&now->memory, NULL, rows, batch_rows, work->noise.seed, now->number);
+        batch_rows = even_batch(work->task->all_rows, BATCH_ROWS);
+    supply_request request = {.input = work->shape.input,
+                              .batch_rows = batch_rows,
+                              .target_sum = work->is_paper ? 0 : target_sum};
+    TRY(supply_plan(work->task, request, now, &work->rows));
     int64_t batches = now->rows.batches, epochs = setting_integer(chosen, SET_EPOCHS);
     epochs = epochs ? epochs : usual_epochs(work->is_paper, batches);
     if (epochs * batches > INT32_MAX)
@@ -41,19 +44,6 @@ static graft_status plan_steps(const denoiser *work, const settings *chosen, pha
     return GRAFT_OK;
 }
 
-static const float *upload_targets(arena *memory, const matrix *view)
-{
-    float *targets = ON_HOST(memory, float, view->starts[view->rows]);
-    for (int32_t row = 0; targets && row < view->rows; row++) {
-        float sum = 0;
-        for (int64_t e = view->starts[row]; e < view->starts[row + 1]; e++)
-            sum += view->values[e];
-        for (int64_t e = view->starts[row]; e < view->starts[row + 1]; e++)
-            targets[e] = target_sum * view->values[e] / sum;
-    }
-    return UPLOADED(memory, float, view->starts[view->rows], targets);
-}
-
 graft_status denoiser_plan(const problem *task, const settings *chosen, autoencoder shape,
                            phase *now, denoiser *work)
 {
@@ -65,17 +55,10 @@ graft_status denoiser_plan(const problem *task, const settings *chosen, autoenco
         .is_paper = follows_paper(chosen),
         .noise = {setting_seed(&task->model->settings), DRAW_NOISE, now->number * MOST_MEMBERS},
         .drop_below = (uint32_t)(noise * 0x1p32),
-        .gain = follows_paper(chosen) ? 1 : (float)(1 / (1 - noise)),
-        .targets = task->corpus[shape.input]};
+        .gain = follows_paper(chosen) ? 1 : (float)(1 / (1 - noise))};
     TRY(plan_steps(work, chosen, now));
     int32_t range = now->learner.range, rows = now->learner.most_rows;
-    work->input = batch_plan(memory, &task->corpus[shape.input], rows);
-    if (!work->is_paper) {
-        work->targets.sparse.values = upload_targets(memory, &task->views[shape.input]);
-        work->targets.entries = work->targets.longest_row * rows; // partners may repeat
-        work->target = batch_plan(memory, &work->targets, rows);
-    }
-    work->masked = ON_DEVICE(memory, float, (int64_t)range * work->input.sparse.capacity);
+    work->masked = ON_DEVICE(memory, float, (int64_t)range * work->rows.input.sparse.capacity);
     work->codes = ON_DEVICE(memory, float, (int64_t)range *rows *shape.nodes);
     work->code_gradient = ON_DEVICE(memory, float, (int64_t)range *rows *shape.nodes);
     work->scratch =
@@ -84,35 +67,23 @@ graft_status denoiser_plan(const problem *task, const settings *chosen, autoenco
     return GRAFT_OK;
 }
 
-/* The halves keep a word that is in every row finite. */
-static void find_log_odds(const matrix *view, double *rows_with, float *biases)
+/* The paper's values are all 1. The halves keep a word that is in every row finite. */
+static float first_bias(const denoiser *work, int32_t word)
 {
-    for (int64_t e = 0; e < view->starts[view->rows]; e++)
-        rows_with[view->columns[e]]++;
-    for (int32_t word = 0; word < view->width; word++)
-        biases[word] = (float)log((rows_with[word] + 0.5) / (view->rows - rows_with[word] + 0.5));
-}
-
-static void find_log_shares(const matrix *view, double *sums, float *biases)
-{
-    double mean = 0;
-    for (int64_t e = 0; e < view->starts[view->rows]; e++) {
-        sums[view->columns[e]] += view->values[e];
-        mean += (double)view->values[e] / view->width;
-    }
-    for (int32_t word = 0; word < view->width; word++)
-        biases[word] = (float)log(sums[word] / mean + 1e-6);
+    const input_totals *totals = &work->task->totals[work->shape.input];
+    double sum = totals->sums[word];
+    return (float)log(work->is_paper ? (sum + 0.5) / (work->task->all_rows - sum + 0.5)
+                                     : sum / totals->mean + 1e-6);
 }
 
 graft_status denoiser_randomise(const denoiser *work, phase *now)
 {
     const autoencoder *shape = &work->shape;
     device *on = work->task->on;
-    double *sums = ON_HOST(&now->memory, double, shape->words);
     float *biases = ON_HOST(&now->memory, float, shape->words);
     TRY(device_status(work->task->context, &now->memory));
-    (work->is_paper ? find_log_odds : find_log_shares)(&work->task->views[shape->input], sums,
-                                                       biases);
+    for (int32_t word = 0; word < shape->words; word++)
+        biases[word] = first_bias(work, word);
     randomise_layer(on, encoder_of(shape, now->learner.weights), shape->members,
                     (draw_stream){work->noise.seed, DRAW_WEIGHTS, work->noise.serial}, 0);
     for (int32_t m = 0; m < shape->members; m++)
@@ -126,11 +97,11 @@ static void find_gradient(const denoiser *work, const trainer *learner, member_r
 {
     device *on = learner->on;
     const autoencoder *shape = &work->shape;
-    const sparse_batch x = work->input.sparse;
+    const sparse_batch x = work->rows.input.sparse;
     float *weights = weights_of(learner, members);
     draw_stream noise = work->noise;
     noise.serial += members.first;
-    encode_args forward = encoding(shape, weights, members.count, &work->input, work->codes);
+    encode_args forward = encoding(shape, weights, members.count, &work->rows.input, work->codes);
     forward.values = work->masked;
     forward.values_stride = x.capacity;
 
@@ -139,7 +110,7 @@ static void find_gradient(const denoiser *work, const trainer *learner, member_r
     on->ops.encode(on, &forward);
     RUN(on, decode, .members = members.count, .decoder = decoder_of(shape, weights),
         .loss = work->is_paper ? LOSS_SIGMOID : LOSS_SOFTMAX, .codes = work->codes,
-        .target = work->is_paper ? x : work->target.sparse, .row_losses = learner->row_losses,
+        .target = work->is_paper ? x : work->rows.target.sparse, .row_losses = learner->row_losses,
         .scale = 1.0F / (float)x.rows, .gradient = decoder_of(shape, learner->gradient),
         .code_gradient = work->code_gradient, .scratch = work->scratch);
     RUN(on, encode_gradient, .forward = forward, .output_gradient = work->code_gradient,
@@ -148,11 +119,7 @@ static void find_gradient(const denoiser *work, const trainer *learner, member_r
 
 void denoiser_step(denoiser *work, phase *now, row_choice rows)
 {
-    batch_gather(work->task->on, &work->input, rows);
-    if (!work->is_paper) {
-        rows.order = work->partners ? work->partners : rows.order;
-        batch_gather(work->task->on, &work->target, rows);
-    }
+    supply_gather(&work->rows, rows);
     for (member_range members = {0}; next_members(&now->learner, &members);) {
         find_gradient(work, &now->learner, members);
         trainer_judge(&now->learner, members, rows.rows, 1.0F / (float)rows.rows);

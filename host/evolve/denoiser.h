@@ -6,6 +6,7 @@
 #define GRAFT_DENOISER_H
 
 #include "host/evolve/autoencoder.h"
+#include "host/run/supply.h"
 
 typedef struct {
     const problem *task;
@@ -14,10 +15,8 @@ typedef struct {
     draw_stream noise;
     uint32_t drop_below;
     float gain;
-    resident targets;
-    batch input, target;
-    const int32_t *partners; // optional: an order like the schedule's, of the rows to give back
-    float *masked;           // [range, the batch's capacity]
+    supply rows;
+    float *masked;                // [range, the batch's capacity]
     float *codes, *code_gradient; // [range, rows, nodes]
     float *scratch;
 } denoiser;

@@ -70,7 +70,7 @@ static bool has_phase(const void *opened, int32_t number)
 static void draw_partners(void *opened, phase *now, int64_t epoch)
 {
     evolution *run = opened;
-    assembly_draw(&run->pairs, run->guide.labels, &now->rows, epoch);
+    assembly_draw(&run->pairs, run->guide.labels, now, epoch);
 }
 
 static graft_status plan_phase(void *opened, phase *now)
@@ -83,8 +83,7 @@ static graft_status plan_phase(void *opened, phase *now)
         snprintf(now->name, sizeof now->name, "generation %d", now->number - slots + 1);
     TRY(denoiser_plan(run->task, run->settings, run->shape, now, &run->work));
     if (now->number >= slots && setting_real(run->settings, SET_ASSEMBLE) > 0) {
-        run->pairs = assembly_plan(&run->guide.room, now);
-        run->work.partners = run->pairs.partners;
+        assembly_plan(&run->guide.room, now, &run->work.rows, &run->pairs);
         now->start_epoch = draw_partners;
     }
     return GRAFT_OK;

@@ -166,7 +166,7 @@ static graft_status copy_row(reader *in, const source *from, int32_t v, int32_t 
     int32_t own = from->from->row_of ? from->from->row_of[row] : row;
     int64_t start = view->count;
     if (own == ABSENT || is_absent(values, own))
-        return view_mark_absent(view, in->data->rows) ? GRAFT_OK : OUT_OF_MEMORY(in->context);
+        return view_mark_absent(view, open_row(in->data)) ? GRAFT_OK : OUT_OF_MEMORY(in->context);
     const string_list *texts = &from->from->texts;
     if (texts->count && !remember_text(in->data, list_at(texts, own), list_length_at(texts, own)))
         return OUT_OF_MEMORY(in->context);

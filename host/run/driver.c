@@ -84,7 +84,7 @@ static graft_status run_steps(driver *d, phase *now, int32_t step)
             phase_step(now, d->method->step, d->run, step++);
         state = trainer_look(learner);
         add_time(d->context, GRAFT_TIME_STEPS, began);
-        TRY(device_status(d->context, &now->memory));
+        TRY(phase_status(d->context, now));
         if (state == WATCH_DIVERGED)
             return FAIL(d->context, DIVERGED, "the loss is NaN or infinite");
         TRY(attend(d, now, step));

@@ -10,7 +10,15 @@
 #include "host/run/model.h"
 #include "host/run/phase.h"
 
-/* The training rows, and nothing of the test rows. */
+/* Of one sparse input, over all the training rows. */
+typedef struct {
+    int64_t entries;
+    double *sums; // [width] of each column's values
+    double mean;  // of those
+} input_totals;
+
+/* The training rows, and nothing of the test rows. If they are streamed, `views`, `corpus` and
+ * `labels` have only the labelled rows and the sample, and a supply gives the others. */
 typedef struct {
     graft_context *context;
     device *on;
@@ -18,7 +26,10 @@ typedef struct {
     const matrix *views;      // [inputs] on the host
     const resident *corpus;   // the same, on the device
     labelling labels;
-    const int32_t *labelled; // [labelled_count] the rows that have a label
+    int32_t all_rows;
+    const int32_t *numbers;     // [rows] each one's number among all, for its draws
+    const input_totals *totals; // [inputs]
+    const int32_t *labelled;    // [labelled_count] the rows that have a label
     int32_t labelled_count;
     const float *label_shares; // [classes] of those
     /* The same with suggested labels counting little, as they are no sample; and how many count. */

@@ -1,5 +1,7 @@
 #include "host/run/phase.h"
 
+#include "host/run/devices.h"
+
 /* A kind of step first runs as it is, so that libraries load their code outside a recording. */
 void phase_step(phase *now, step_function *work, void *run, int64_t step)
 {
@@ -9,6 +11,8 @@ void phase_step(phase *now, step_function *work, void *run, int64_t step)
     if (now->start_epoch && epoch >= now->epochs_started)
         now->start_epoch(run, now, epoch);
     now->epochs_started = epoch + 1;
+    if (now->feed.self)
+        now->feed.load(now->feed.self, step);
     step_kind *kind = &now->kinds[rows.rows != now->rows.batch_rows];
     if (!kind->recorded) {
         bool records = kind->has_run && on->ops.start_recording;
@@ -21,6 +25,12 @@ void phase_step(phase *now, step_function *work, void *run, int64_t step)
     }
     if (kind->recorded)
         on->ops.replay(on, kind->recorded);
+}
+
+graft_status phase_status(graft_context *context, const phase *now)
+{
+    TRY(device_status(context, &now->memory));
+    return now->feed.self ? now->feed.status(now->feed.self) : GRAFT_OK;
 }
 
 void phase_free(phase *now)

@@ -2,6 +2,7 @@
 #ifndef GRAFT_PHASE_H
 #define GRAFT_PHASE_H
 
+#include "host/base/context.h"
 #include "host/run/batches.h"
 #include "host/run/trainer.h"
 
@@ -16,12 +17,20 @@ typedef struct {
     recording *recorded;
 } step_kind;
 
+/* For rows that are streamed. */
+typedef struct {
+    void *self;
+    void (*load)(void *self, int64_t step); // puts the step's rows where the schedule says
+    graft_status (*status)(void *self);
+} row_feed;
+
 struct phase {
     int32_t number;
     char name[160];
     arena memory; // lasts as long as the phase
     trainer learner;
     schedule rows;
+    row_feed feed;           // optional
     int32_t steps_per_point; // of the history's losses
     float score;             // NaN unless the method's `end_phase` sets it
     /* Optional: called before the first step that is queued of each epoch, whose order is set. */
@@ -32,6 +41,9 @@ struct phase {
 
 /* Queues the step with this number, and advances the device's count. */
 void phase_step(phase *now, step_function *work, void *run, int64_t step);
+
+/* Waits for the device. The first failure of that, of the phase's memory or of its feed. */
+graft_status phase_status(graft_context *context, const phase *now);
 void phase_free(phase *now);
 
 #endif

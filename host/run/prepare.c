@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/shuffle.h"
 #include "host/data/labels.h"
 #include "host/run/devices.h"
 #include "host/run/update.h"
@@ -230,7 +231,23 @@ graft_status prepare_problem(graft_context *context, const graft_data *data,
         label_shares[c] = (float)class_counts[c] / (float)labelled_count;
         sample_shares[c] = (float)sampled[c] / (float)sample_size;
     }
-    *task = (problem){.context = context,
+    int32_t *numbers = ON_HOST(memory, int32_t, training.count);
+    input_totals *totals = ON_HOST(memory, input_totals, inputs);
+    for (int32_t i = 0; !memory->failed && i < inputs; i++) {
+        const matrix *view = &views[i];
+        totals[i].sums = ON_HOST(memory, double, view->width);
+        totals[i].entries = view->is_sparse ? view->starts[view->rows] : 0;
+        for (int64_t e = 0; !memory->failed && e < totals[i].entries; e++) {
+            totals[i].sums[view->columns[e]] += view->values[e];
+            totals[i].mean += (double)view->values[e] / view->width;
+        }
+    }
+    TRY(device_status(context, memory));
+    count_up(numbers, training.count);
+    *task = (problem){.all_rows = training.count,
+                      .numbers = numbers,
+                      .totals = totals,
+                      .context = context,
                       .on = memory->on,
                       .model = model,
                       .views = views,

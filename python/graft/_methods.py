@@ -46,10 +46,12 @@ class EvolveClassifier(Classifier):
         rate: float | None = None,
         vocab: int | Auto | None = None,
         max_share: float | Auto | None = None,
+        decoder: Literal["auto", "full", "sampled"] | None = None,
         random_state: int | np.random.RandomState | None = None,
         device: str | None = None,
         threads: int | Auto | None = None,
         precision: Literal["auto", "fp32", "bf16"] | None = None,
+        memory: int | str | None = None,
         missing_label: object = -1,
         verbose: int = 1,
     ) -> None:
@@ -71,10 +73,12 @@ class EvolveClassifier(Classifier):
         self.rate = rate
         self.vocab = vocab
         self.max_share = max_share
+        self.decoder = decoder
         self.random_state = random_state
         self.device = device
         self.threads = threads
         self.precision = precision
+        self.memory = memory
         self.missing_label = missing_label
         self.verbose = verbose
 
@@ -109,6 +113,7 @@ class CoTrainClassifier(Classifier):
         device: str | None = None,
         threads: int | Auto | None = None,
         precision: Literal["auto", "fp32", "bf16"] | None = None,
+        memory: int | str | None = None,
         missing_label: object = -1,
         verbose: int = 1,
     ) -> None:
@@ -129,6 +134,7 @@ class CoTrainClassifier(Classifier):
         self.device = device
         self.threads = threads
         self.precision = precision
+        self.memory = memory
         self.missing_label = missing_label
         self.verbose = verbose
 
