@@ -307,6 +307,9 @@ typedef struct {
     const char *(*finish)(device *);
     void *(*allocate)(device *, size_t bytes); // NULL if there is no room
     void (*release)(device *, void *memory);
+    /* Host memory that uploads fastest. NULL if there is no room. */
+    void *(*allocate_pinned)(device *, size_t bytes);
+    void (*release_pinned)(device *, void *memory);
     void (*zero)(device *, void *memory, size_t bytes);
     /* The host's side of these two may be reused, or read, as soon as they return. */
     void (*upload)(device *, void *to, const void *from, size_t bytes);
@@ -358,6 +361,7 @@ struct device {
     char description[320];
     char chip[256], driver[32]; // empty if unknown
     bool bf16;
+    int64_t memory;           // free bytes of its own when it opened; 0 if it uses the host's
     int32_t threads;          // of the host
     int32_t members_per_call; // how many it would like at once
     int32_t steps_per_look;   // how many steps to queue before the host waits for them
@@ -367,7 +371,7 @@ struct device {
 #define RUN(on, operation, ...) (on)->ops.operation((on), &(operation##_args){__VA_ARGS__})
 
 /* What the CUDA plug-in exports as `graft_plugin`. Change the version with any type above. */
-enum { PLUGIN_VERSION = 3 };
+enum { PLUGIN_VERSION = 4 };
 typedef struct {
     int32_t version;
     /* Both return NULL, or why they failed. */

@@ -28,21 +28,36 @@ static const char *finish(device *on)
     return card->failure[0] ? card->failure : nullptr;
 }
 
-static void *allocate(device *on, size_t bytes)
+static bool found_room(device *on, const char *what, cudaError_t result)
 {
-    void *memory = nullptr;
-    cudaError_t result = cudaMalloc(&memory, bytes);
     if (result == cudaErrorMemoryAllocation)
         cudaGetLastError(); // the GPU is still sound, so the next launch must not see this
     else
-        remember(gpu_of(on), "cudaMalloc", result);
-    return result == cudaSuccess ? memory : nullptr;
+        remember(gpu_of(on), what, result);
+    return result == cudaSuccess;
+}
+
+static void *allocate(device *on, size_t bytes)
+{
+    void *memory = nullptr;
+    return found_room(on, "cudaMalloc", cudaMalloc(&memory, bytes)) ? memory : nullptr;
 }
 
 static void release(device *on, void *memory)
 {
     finish(on);
     remember(gpu_of(on), "cudaFree", cudaFree(memory));
+}
+
+static void *allocate_pinned(device *on, size_t bytes)
+{
+    void *memory = nullptr;
+    return found_room(on, "cudaMallocHost", cudaMallocHost(&memory, bytes)) ? memory : nullptr;
+}
+
+static void release_pinned(device *on, void *memory)
+{
+    CALL(gpu_of(on), cudaFreeHost, memory);
 }
 
 static void zero(device *on, void *memory, size_t bytes)
@@ -101,6 +116,8 @@ static backend operations()
     ops.finish = finish;
     ops.allocate = allocate;
     ops.release = release;
+    ops.allocate_pinned = allocate_pinned;
+    ops.release_pinned = release_pinned;
     ops.zero = zero;
     ops.upload = upload;
     ops.download = download;
@@ -142,6 +159,7 @@ static void start(gpu *card, int32_t index)
 {
     cudaDeviceProp found = {};
     int architecture = 0, driver = 0;
+    size_t free_bytes = 0, all_bytes = 0;
     cudaGetLastError(); // forgets a failure of another card
     CALL(card, cudaSetDevice, index);
     CALL(card, cudaGetDeviceProperties, &found, index);
@@ -153,6 +171,8 @@ static void start(gpu *card, int32_t index)
     CALL(card, cublasCreate, &card->blas);
     CALL(card, cublasSetStream, card->blas, card->stream); // first, as it resets the workspace
     CALL(card, cublasSetWorkspace, card->blas, card->workspace, WORKSPACE_BYTES);
+    CALL(card, cudaMemGetInfo, &free_bytes, &all_bytes);
+    card->memory = (int64_t)free_bytes;
     card->processors = found.multiProcessorCount;
     card->ops.use_bf16 = architecture >= FIRST_BF16_ARCHITECTURE ? use_bf16 : nullptr;
     snprintf(card->chip, sizeof card->chip, "%s", found.name);

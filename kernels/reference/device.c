@@ -54,6 +54,8 @@ device *reference_open(void)
                 .finish = finish,
                 .allocate = allocate,
                 .release = release,
+                .allocate_pinned = allocate,
+                .release_pinned = release,
                 .zero = zero,
                 .upload = transfer,
                 .download = transfer,

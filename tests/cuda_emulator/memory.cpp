@@ -1,5 +1,7 @@
 #include "tests/cuda_emulator/memory.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 
@@ -21,9 +23,17 @@ static struct ledger : std::map<const char *, size_t> {
     ~ledger()
     {
         if (!empty())
-            fail("%zu device allocations were never freed", size());
+            fail("%zu of CUDA's allocations were never freed", size());
     }
-} allocations;
+} allocations, pinned;
+
+static size_t card_bytes()
+{
+    static const char *const chosen = getenv("EMULATED_MEMORY");
+    if (chosen)
+        return std::min<size_t>(strtoull(chosen, nullptr, 10), DEVICE_BYTES);
+    return has_fault("small-memory") ? SMALL_MEMORY_BYTES : DEVICE_BYTES;
+}
 
 void *reserve_addresses(size_t bytes, int protection)
 {
@@ -61,7 +71,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes)
     refuse_in_capture("cudaMalloc");
     size_t span = whole_pages(bytes) + 2 * PAGE_BYTES;
     if (bytes > DEVICE_BYTES || used_bytes + span > DEVICE_BYTES ||
-        (has_fault("small-memory") && live_bytes + bytes > SMALL_MEMORY_BYTES))
+        live_bytes + bytes > card_bytes())
         return last_error = cudaErrorMemoryAllocation;
     char *start = device_memory + used_bytes + PAGE_BYTES;
     mprotect(start, whole_pages(bytes), PROT_READ | PROT_WRITE);
@@ -87,5 +97,31 @@ cudaError_t cudaFree(void *memory)
     ASAN_POISON_MEMORY_REGION(memory, freed.mapped());
     madvise(memory, whole_pages(freed.mapped()), MADV_DONTNEED);
     live_bytes -= freed.mapped();
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *all_bytes)
+{
+    *all_bytes = card_bytes();
+    *free_bytes = card_bytes() - live_bytes;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void **memory, size_t bytes)
+{
+    refuse_in_capture("cudaMallocHost");
+    *memory = malloc(bytes);
+    if (!*memory)
+        return last_error = cudaErrorMemoryAllocation;
+    pinned[(const char *)*memory] = bytes;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *memory)
+{
+    run_all_streams();
+    if (memory && !pinned.erase((const char *)memory))
+        fail("cudaFreeHost of what is not pinned");
+    free(memory);
     return cudaSuccess;
 }

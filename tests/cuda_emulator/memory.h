@@ -1,5 +1,7 @@
 /* Device memory. It starts as NaN, has guards on both sides, is never reused, and is mapped only
- * while a stream runs, so that the host crashes if it reads a device pointer. */
+ * while a stream runs, so that the host crashes if it reads a device pointer.
+ * EMULATED_MEMORY lowers the card's size, in bytes, of which the plug-in keeps 32 MiB for cuBLAS.
+ */
 #ifndef GRAFT_EMULATOR_MEMORY_H
 #define GRAFT_EMULATOR_MEMORY_H
 
