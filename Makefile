@@ -1,4 +1,4 @@
-# make            the command, the library and, with nvcc, the CUDA plug-in, in build/
+# make            the command, the library and, with nvcc and mpicc, their plug-ins, in build/
 # make demo       trains both methods on FOLDOC     } these three install
 # make test       every test                        } missing Debian packages
 # make lint       every linter                      }
@@ -12,6 +12,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 NVCC ?= nvcc
+MPICC ?= mpicc
 PYTHON ?= /usr/bin/python3
 # The cards that the plug-in has code for; the first and last also get PTX, for all the others.
 CUDA_ARCHS ?= 75 80 86 89 90 100 120
@@ -32,7 +33,7 @@ INCLUDES = -I. -Iinclude -D_GNU_SOURCE \
 HOST_FLAGS = -std=c11 -fopenmp -fPIC -fno-semantic-interposition -fno-math-errno $(INCLUDES) \
 	$(WARNINGS) -Wvla -Wstrict-prototypes $(CPPFLAGS) $(CFLAGS)
 LIBRARIES = -fopenmp $(shell pkg-config --libs $(PACKAGES)) -lcsv -ldl -lm
-# The plug-in lies beside the command and library in build/ and in a wheel, or else in lib/graft/.
+# The plug-ins lie beside the command and library in build/ and in a wheel, or else in lib/graft/.
 RUNPATH := -Wl,--enable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/graft:$$ORIGIN/../lib/graft'
 
 VARIANTS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512 avx512_bf16)
@@ -53,11 +54,11 @@ simd_files = $(if $(filter %_bf16,$(1)),$(PRODUCT_FILES),$(SIMD_SOURCES:kernels/
 simd_objects = $(patsubst %,$(BUILD)/objects/$(1)/%.o,$(call simd_files,$(1)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(foreach v,$(VARIANTS),$(call simd_objects,$(v)))
 
-.PHONY: all plugin libraries-present demo install uninstall clean
+.PHONY: all plugin mpi-plugin libraries-present demo install uninstall clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/graft $(BUILD)/libgraft.so plugin
+all: $(BUILD)/graft $(BUILD)/libgraft.so plugin mpi-plugin
 
 libraries-present:
 	@scripts/packages check build
@@ -109,6 +110,19 @@ $(BUILD)/libgraft-cuda.so: $(PLUGIN_UNIT) $(wildcard kernels/cuda/* kernels/*.h)
 		-Xcompiler -fPIC,-fvisibility=hidden -shared -cudart static $< \
 		-lcublas -Xlinker -rpath,$(CUDA_HOME)/lib64 -o $@
 
+# ---- MPI
+
+# Debian has an mpicc even without MPI's headers.
+mpi-plugin:
+	@if $(MPICC) -include mpi.h -E -x c /dev/null >/dev/null 2>&1; then \
+		$(MAKE) --silent $(BUILD)/libgraft-mpi.so; \
+	else echo "No $(MPICC) that finds mpi.h: building without the MPI plug-in."; fi
+
+$(BUILD)/libgraft-mpi.so: host/ranks/mpi/plugin.c host/ranks/transport.h Makefile
+	@mkdir -p $(@D) && echo "  MPICC $@"
+	@$(MPICC) -std=c11 -fPIC -I. -D_GNU_SOURCE $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
+		-shared $< -o $@
+
 # ---- Using it
 
 demo:
@@ -117,6 +131,7 @@ demo:
 	@PYTHON=$(PYTHON) scripts/demo $(BUILD)
 
 INSTALLED = $(DESTDIR)$(PREFIX)
+PLUGINS := libgraft-cuda.so libgraft-mpi.so
 install: all
 	install -D $(BUILD)/graft $(INSTALLED)/bin/graft
 	install -D -m 644 include/graft.h $(INSTALLED)/include/graft.h
@@ -130,13 +145,13 @@ install: all
 	page=$$(scripts/manual $(BUILD)/graft) && printf '%s\n' "$$page" | \
 		install -D -m 644 /dev/stdin $(INSTALLED)/share/man/man1/graft.1
 	install -D -m 644 scripts/completion.bash $(INSTALLED)/share/bash-completion/completions/graft
-	if [ -e $(BUILD)/libgraft-cuda.so ]; then \
-		install -D $(BUILD)/libgraft-cuda.so $(INSTALLED)/lib/graft/libgraft-cuda.so; fi
+	for name in $(PLUGINS); do \
+		[ ! -e $(BUILD)/$$name ] || install -D $(BUILD)/$$name $(INSTALLED)/lib/graft/$$name || exit; done
 	if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
 
 uninstall:
 	rm -f $(addprefix $(INSTALLED)/,bin/graft include/graft.h lib/libgraft.so.$(VERSION) \
-		lib/$(SONAME) lib/libgraft.so lib/pkgconfig/graft.pc lib/graft/libgraft-cuda.so \
+		lib/$(SONAME) lib/libgraft.so lib/pkgconfig/graft.pc $(PLUGINS:%=lib/graft/%) \
 		share/man/man1/graft.1 share/bash-completion/completions/graft)
 
 clean:

@@ -11,7 +11,7 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 BUILD = Path(os.environ.get("GRAFT_BUILD", "build"))
-PROGRAMS = ["graft", "libgraft.so.0", "libgraft-cuda.so"]
+PROGRAMS = ["graft", "libgraft.so.0", "libgraft-cuda.so", "libgraft-mpi.so"]
 
 
 class BuildWithMake(build_py):

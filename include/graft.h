@@ -197,6 +197,26 @@ graft_status graft_train_check(graft_context *context, const char *path);
 graft_status graft_train(graft_context *context, graft_data *data, const char *path,
                          graft_model **model);
 
+/* ---- Training in several processes, on MPI */
+
+/* How many processes mpirun or srun started, and which this is; 1 and 0 without a launcher, or with
+ * GRAFT_ALONE=1 in the environment. It starts nothing. `rank` may be NULL. */
+int graft_launched(int *rank);
+
+/* If there are several, starts MPI unless the program has; freeing the context then ends it. Every
+ * rank must call graft_train_check and graft_train alike, with the same settings and data. They
+ * share the work and return the same status, and only rank 0 writes files. After a failure, only
+ * free the context. A failure of MPI itself ends the job. */
+graft_status graft_ranks_join(graft_context *context);
+
+/* Waits for the other ranks, and returns the failure of any of them, with its message. A rank that
+ * fails on its own, say in reading, calls this in place of whatever would have come next.
+ * `message` is NULL for the context's. */
+graft_status graft_ranks_agree(graft_context *context, graft_status status, const char *message);
+
+/* What the callback last returned to cancel, on this rank or another; 0 if it has not. */
+int graft_cancelled_with(const graft_context *context);
+
 /* ---- Models */
 
 /* Reads a model, or a checkpoint with a warning. */

@@ -7,7 +7,7 @@ HAS_EMULATOR := $(and $(HAS_NVCC),$(filter avx2,$(VARIANTS)))
 .PHONY: test test-programs sanitized unit-tests lint tutorial
 
 test:
-	@scripts/packages install build test $(if $(HAS_EMULATOR),emulator)
+	@scripts/packages install build test mpi $(if $(HAS_EMULATOR),emulator)
 	@$(MAKE) test-programs
 	@GRAFT_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses auto --maxprocesses 8 $(TESTS)
 
@@ -30,7 +30,7 @@ tutorial: demo
 	@scripts/tutorial
 
 lint: $(PLUGIN_UNIT)
-	@scripts/packages install build test lint
+	@scripts/packages install build test mpi lint
 	@PYTHON=$(PYTHON) C_FLAGS='$(HOST_FLAGS) -DFORMATS="." -DVARIANT=portable $(FLAGS_portable)' \
 		PLUGIN_UNIT=$(PLUGIN_UNIT) \
 		CXX_FLAGS='$(if $(HAS_EMULATOR),$(EMULATOR_FLAGS))' scripts/lint $(BUILD)

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "host/ranks/ranks.h"
+
 const char *graft_version(void)
 {
     return GRAFT_VERSION;
@@ -18,8 +20,10 @@ graft_context *graft_context_new(void)
 
 void graft_context_free(graft_context *context)
 {
-    if (context)
-        settings_free(&context->settings);
+    if (!context)
+        return;
+    ranks_leave(context);
+    settings_free(&context->settings);
     free(context);
 }
 
@@ -73,10 +77,17 @@ graft_status progress(graft_context *context, const char *work, int64_t done, in
                       double loss)
 {
     graft_event event = {GRAFT_EVENT_PROGRESS, work, done, total, loss};
-    if (!context->callback || !context->callback(&event, context->user))
+    int answer = context->callback ? context->callback(&event, context->user) : 0;
+    if (!answer)
         return GRAFT_OK;
+    context->cancelled_with = answer;
     set_message(context, "stopped");
     return GRAFT_CANCELLED;
+}
+
+int graft_cancelled_with(const graft_context *context)
+{
+    return context->cancelled_with;
 }
 
 double clock_seconds(void)

@@ -13,6 +13,8 @@ struct graft_context {
     void *user;
     char message[MESSAGE_SIZE];
     double seconds[TIME_PARTS];
+    int cancelled_with;
+    struct ranks *ranks; // NULL for one process
 };
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
