@@ -4,7 +4,7 @@
 
 #include "host/read/header.h"
 
-enum { LINES_TO_SEE = 20, SHORT_CELL = 64 };
+enum { LINES_TO_SEE = 20, SHORT_CELL = 64, FEWEST_LINES = 3, LONG_OPENING = 12 << 20 };
 
 /* One line, before it is known what separates its cells. */
 typedef struct {
@@ -13,11 +13,13 @@ typedef struct {
     int32_t commas, semicolons, tabs; // outside quotes
     int32_t filled, known;            // cells between its own separators
     bool first_is_filled, is_spaced;  // as prose is, after a comma
+    bool is_unclosed;                 // a quote of it is, in this segment
 } outline;
 
 typedef struct {
     int32_t count;
     outline lines[LINES_TO_SEE]; // the first that are not blank
+    bool is_unsure;              // a quote of theirs may close in a later segment
 } opening;
 
 static bool add_known(string_set *known, const char *names, const char *separators)
@@ -86,17 +88,18 @@ static unsigned char own_separator(const outline *of)
 }
 
 /* A quote opens only at the start of a cell, and may then span lines. */
-static size_t cell_end(const char *text, size_t at, const char *ends)
+static size_t cell_end(const char *text, size_t at, const char *ends, outline *of)
 {
     for (const char *close; text[at] == '"' && (close = strchr(text + at + 1, '"'));)
         at = close + 1 - text;
+    of->is_unclosed |= text[at] == '"';
     return at + strcspn(text + at, ends);
 }
 
 static void trace_line(const string_set *known, const char *text, outline *of)
 {
     for (of->end = of->start;; of->end++) {
-        of->end = cell_end(text, of->end, ",;\t\r\n");
+        of->end = cell_end(text, of->end, ",;\t\r\n", of);
         char c = text[of->end];
         of->commas += c == ',';
         of->semicolons += c == ';';
@@ -106,7 +109,7 @@ static void trace_line(const string_set *known, const char *text, outline *of)
     }
     const char ends[] = {(char)own_separator(of), '\r', '\n', '\0'};
     for (size_t at = of->start, end; at <= of->end; at = end + 1) {
-        end = cell_end(text, at, ends);
+        end = cell_end(text, at, ends, of);
         count_cell(known, text + at, LEAST(end, of->end) - at, at == of->start, of);
     }
 }
@@ -118,16 +121,34 @@ static bool trace_opening(const graft_data *data, const text_file *file, opening
     const char *text = file->text;
     int64_t number = 1;
     top->count = 0;
+    top->is_unsure = false;
     for (size_t at = 0; listed && at < file->length && top->count < LINES_TO_SEE;) {
         outline *next = &top->lines[top->count];
         *next = (outline){.start = at, .number = number};
         trace_line(&known, text, next);
+        if (file->rest && next->end + 1 >= file->length)
+            break;
+        top->is_unsure |= next->is_unclosed;
         top->count += next->filled > 0;
         for (; at <= next->end && at < file->length; at++)
             number += text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n');
     }
     set_free(&known);
     return listed;
+}
+
+graft_status read_opening(reader *in, const char *path, text_file *file)
+{
+    TRY(text_file_open(in, path, file));
+    for (opening top; file->rest && file->length < 2L * LONGEST_LINE;) {
+        if (!trace_opening(in->data, file, &top))
+            return OUT_OF_MEMORY(in->context);
+        if ((top.count == LINES_TO_SEE && !top.is_unsure) ||
+            (top.count >= FEWEST_LINES && file->length >= LONG_OPENING))
+            break;
+        TRY(text_file_extend(in, file));
+    }
+    return GRAFT_OK;
 }
 
 /* Whether the lines from `first` on each have the separator, or with `equally` as often. */

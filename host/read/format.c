@@ -53,12 +53,13 @@ static format_id named_format(reader *in, const char *path)
     return flagged == FORMAT_UNKNOWN ? by_ending : flagged;
 }
 
-static bool has_fasttext_label(const text_file *file)
+/* The segment's first; or NULL. */
+static const char *fasttext_label(const text_file *file)
 {
-    for (const char *at = file->text; (at = strstr(at, "__label__")); at++)
-        if (at == file->text || (unsigned char)at[-1] <= ' ')
-            return true;
-    return false;
+    const char *at = file->text;
+    while ((at = strstr(at, "__label__")) && at != file->text && (unsigned char)at[-1] > ' ')
+        at++;
+    return at;
 }
 
 static bool starts_an_object(const text_file *file)
@@ -93,7 +94,7 @@ static format_id shown_format(reader *in, const text_file *file, format_id usual
     bool is_text = needed->view_count == 1 && needed->views[0].is_text;
     if (starts_an_object(file))
         return FORMAT_JSON_LINES;
-    if (usual != FORMAT_CSV && has_fasttext_label(file))
+    if (usual != FORMAT_CSV && fasttext_label(file))
         return FORMAT_FASTTEXT;
     if (usual != FORMAT_CSV && !is_text &&
         is_svmlight(file, needed->view_count && needed->views[0].first_index != NO_INDEX))
@@ -111,7 +112,7 @@ static graft_status unknown_format(reader *in)
 
 static graft_status open_text(reader *in, const char *path, format_id usual, input *opened)
 {
-    TRY(text_file_read(in, path, &opened->text));
+    TRY(read_opening(in, path, &opened->text));
     opened->is_guessed = opened->format == FORMAT_UNKNOWN;
     if (opened->is_guessed)
         opened->format = shown_format(in, &opened->text, usual);
@@ -140,5 +141,25 @@ graft_status input_open(reader *in, const char *path, format_id usual, input *op
     if (opened->format < FORMAT_NPY || opened->format == FORMAT_UNKNOWN)
         TRY(open_text(in, path, usual, opened));
     in->kind = formats[opened->format].kind;
+    return GRAFT_OK;
+}
+
+graft_status input_review(reader *in, input *opened)
+{
+    const text_file *file = &opened->text;
+    bool is_open = opened->is_guessed && opened->format != FORMAT_JSON_LINES &&
+                   opened->format != FORMAT_FASTTEXT;
+    const char *label = is_open ? fasttext_label(file) : NULL;
+    if (!label)
+        return GRAFT_OK;
+    if (opened->format != FORMAT_TEXT)
+        return locate(in,
+                      FAIL(in->context, DATA,
+                           "a label as in fastText lines, though " FIRST_SEGMENT " have none"),
+                      "line", text_file_line(file, label - file->text));
+    opened->format = FORMAT_FASTTEXT;
+    in->kind = formats[FORMAT_FASTTEXT].kind;
+    if (in->data->for_model)
+        note(in->context, "reading %s as %s", in->path, in->kind);
     return GRAFT_OK;
 }

@@ -46,6 +46,7 @@ static graft_status parse_delimited(reader *in, const input *from, table *grid)
 static graft_status parse(reader *in, const char *path, input *from, table *grid)
 {
     TRY(input_open(in, path, FORMAT_CSV, from));
+    TRY(text_file_read_rest(in, &from->text));
     if (from->format <= FORMAT_TSV)
         return parse_delimited(in, from, grid);
     if (from->format == FORMAT_JSON_LINES)
@@ -121,7 +122,7 @@ graft_status label_table_read(reader *in, const char *path, label_table *labels)
     given->given[SET_FORMAT] = NULL; // it is for the data
     graft_status status = parse(in, path, &from, &labels->grid);
     given->given[SET_FORMAT] = format;
-    free(from.text.buffer);
+    text_file_close(&from.text);
     TRY(status);
     if (labels->grid.rows <= labels->grid.has_header)
         return FAIL(in->context, DATA, "%s has no rows", in->path);

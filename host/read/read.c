@@ -5,7 +5,7 @@
 #include "host/data/split.h"
 #include "host/read/reader.h"
 
-static graft_status read_input(reader *in, const input *from)
+static graft_status read_input(reader *in, input *from)
 {
     switch (from->format) {
     case FORMAT_FOLDER:
@@ -14,7 +14,7 @@ static graft_status read_input(reader *in, const input *from)
     case FORMAT_FASTTEXT:
         return read_lines(in, from);
     case FORMAT_SVMLIGHT:
-        return read_svmlight(in, &from->text);
+        return read_svmlight(in, from);
     case FORMAT_NPY:
         return read_npy(in);
     case FORMAT_MATLAB:
@@ -71,7 +71,7 @@ graft_status read_path(reader *in, const char *path)
         note(in->context, "reading %s as %s", in->path, in->kind);
     if (status == GRAFT_OK)
         status = explain_reading(in, &from, read_input(in, &from));
-    free(from.text.buffer);
+    text_file_close(&from.text);
     TRY(status);
     if (data->rows == before)
         return FAIL(in->context, DATA, "%s has no rows", in->path);

@@ -2,6 +2,7 @@
  */
 #include <errno.h>
 #include <fts.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -21,10 +22,37 @@ static bool is_clutter(const char *name)
            !strcasecmp(name, "desktop.ini");
 }
 
-/* Lists the documents by their paths from the folder. */
-static graft_status list_documents(reader *in, FTS *walk, string_list *names)
+/* The folder is walked twice: to count its documents, and then to read them. */
+typedef struct {
+    reader *in;
+    bool is_counted;
+    int64_t documents, loose;
+    column_list kept;
+    text_file file;
+} folder_reader;
+
+/* `name` is the path from the folder. */
+static graft_status read_document(folder_reader *f, const char *name)
 {
-    int32_t loose = 0;
+    reader *in = f->in;
+    char path[PATH_MAX], label[NAME_MAX + 1];
+    snprintf(path, sizeof path, "%s/%s", in->path, name);
+    snprintf(label, sizeof label, "%.*s", strchr(name, '/') ? (int)strcspn(name, "/") : 0, name);
+    if (!is_utf8(name))
+        return FAIL(in->context, DATA, "%s: the name is not UTF-8: rename it", path);
+    TRY(text_file_open(in, path, &f->file));
+    TRY(text_file_read_rest(in, &f->file));
+    graft_status status = documents_add(in, &f->kept, f->file.text, f->file.length,
+                                        (row_names){.id = name, .label = label});
+    if (status != GRAFT_OK && status != GRAFT_CANCELLED)
+        set_message(in->context, "%s: %s", path, graft_message(in->context));
+    TRY(status);
+    return progress(in->context, "reading", in->rows, GREATEST(f->documents, in->rows), NAN);
+}
+
+static graft_status visit_files(folder_reader *f, FTS *walk)
+{
+    reader *in = f->in;
     errno = 0;
     for (FTSENT *item; (item = fts_read(walk)); errno = 0) {
         int kind = item->fts_info;
@@ -34,61 +62,52 @@ static graft_status list_documents(reader *in, FTS *walk, string_list *names)
             return FAIL(in->context, FILE, "cannot read %s: %s", item->fts_path,
                         strerror(kind == FTS_SLNONE ? ENOENT : item->fts_errno));
         } else if (kind == FTS_F && item->fts_level == 1 && needs_labels(in)) {
-            loose++;
+            f->loose++;
+        } else if (kind == FTS_F && !f->is_counted) {
+            f->documents++;
         } else if (kind == FTS_F) {
             const char *name = item->fts_path + strlen(in->path);
-            if (!list_add_string(names, name + strspn(name, "/")))
-                return OUT_OF_MEMORY(in->context);
+            TRY(read_document(f, name + strspn(name, "/")));
         }
     }
-    if (errno)
+    return errno ? FAIL(in->context, FILE, "cannot read %s: %s", in->path, strerror(errno))
+                 : GRAFT_OK;
+}
+
+static graft_status walk_folder(folder_reader *f)
+{
+    reader *in = f->in;
+    FTS *walk = fts_open((char *[]){(char *)in->path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    if (!walk)
         return FAIL(in->context, FILE, "cannot read %s: %s", in->path, strerror(errno));
-    if (loose && !names->count)
+    graft_status status = visit_files(f, walk);
+    fts_close(walk);
+    return status;
+}
+
+static graft_status read_documents(folder_reader *f)
+{
+    reader *in = f->in;
+    TRY(walk_folder(f));
+    if (f->loose && !f->documents)
         return FAIL(in->context, DATA,
                     "%s has no folder for each class: put its files in one, give --labels, or pass "
                     "it after --unlabeled",
                     in->path);
-    if (loose)
-        warning(in->context, "%s: left out %d of its files, which are in no class's folder",
-                in->path, loose);
-    return GRAFT_OK;
-}
-
-static graft_status read_document(reader *in, const column_list *kept, const char *name,
-                                  text_file *file)
-{
-    char path[PATH_MAX], label[NAME_MAX + 1];
-    snprintf(path, sizeof path, "%s/%s", in->path, name);
-    snprintf(label, sizeof label, "%.*s", strchr(name, '/') ? (int)strcspn(name, "/") : 0, name);
-    if (!is_utf8(name))
-        return FAIL(in->context, DATA, "%s: the name is not UTF-8: rename it", path);
-    TRY(text_file_read(in, path, file));
-    graft_status status =
-        documents_add(in, kept, file->text, file->length, (row_names){.id = name, .label = label});
-    if (status != GRAFT_OK)
-        set_message(in->context, "%s: %s", path, graft_message(in->context));
-    return status;
+    if (f->loose)
+        warning(in->context,
+                "%s: left out %" PRId64 " of its files, which are in no class's folder", in->path,
+                f->loose);
+    TRY(documents_begin(in, &f->kept));
+    f->is_counted = true;
+    return walk_folder(f);
 }
 
 graft_status read_folder(reader *in)
 {
-    FTS *walk = fts_open((char *[]){(char *)in->path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
-    if (!walk)
-        return FAIL(in->context, FILE, "cannot read %s: %s", in->path, strerror(errno));
-    string_list names = {0};
-    text_file file = {0};
-    graft_status status = list_documents(in, walk, &names);
-    fts_close(walk);
-    column_list kept = {0};
-    if (status == GRAFT_OK)
-        status = documents_begin(in, &kept);
-    for (int32_t i = 0; status == GRAFT_OK && i < names.count; i++) {
-        status = read_document(in, &kept, list_at(&names, i), &file);
-        if (status == GRAFT_OK)
-            status = progress(in->context, "reading", i + 1, names.count, NAN);
-    }
-    free(kept.columns);
-    free(file.buffer);
-    list_free(&names);
+    folder_reader f = {.in = in};
+    graft_status status = read_documents(&f);
+    free(f.kept.columns);
+    text_file_close(&f.file);
     return status;
 }

@@ -12,7 +12,9 @@ static const char prefix[] = "__label__";
 typedef struct {
     reader *in;
     column_list kept;
-    int64_t labelled;
+    bool has_begun;
+    int64_t lines, labelled;
+    int32_t seen, seen_glued;   // of the first lines that start with a label
     int64_t glued, first_glued; // lines whose label runs into a comma; the first of them
 } line_reader;
 
@@ -57,39 +59,55 @@ static graft_status read_line(line_reader *r, const line *at, bool has_labels)
     return documents_add(r->in, &r->kept, at->text, at->length, (row_names){.label = label});
 }
 
-/* Before any label counts as a class: see whether the first lines' all run into their texts. */
-static bool labels_are_glued(const text_file *file)
+/* Before many labels count as classes: see whether the first lines' all run into their texts. */
+static bool labels_are_glued(line_reader *r, const text_file *file)
 {
     enum { LINES_TO_SEE = 1000 };
-    int32_t labelled = 0, glued = 0;
-    for (line at = {0}; labelled < LINES_TO_SEE && next_line(file, &at);) {
+    for (line at = {0}; r->seen < LINES_TO_SEE && next_line(file, &at);) {
         const char *word;
         size_t length;
         if (next_word(&at, &word, &length) && !strncmp(word, prefix, strlen(prefix))) {
-            labelled++;
-            glued += memchr(word, ',', length) || memchr(word, ';', length);
+            r->seen++;
+            r->seen_glued += memchr(word, ',', length) || memchr(word, ';', length);
         }
     }
-    return glued && glued >= 0.9 * labelled;
+    return (r->seen == LINES_TO_SEE || !file->rest) && r->seen_glued &&
+           r->seen_glued >= 0.9 * r->seen;
 }
 
-static graft_status read_all(line_reader *r, const input *from)
+/* `at` is left at the segment's last line. */
+static graft_status read_segment(line_reader *r, const input *from, line *at)
 {
     reader *in = r->in;
     bool has_labels = from->format == FORMAT_FASTTEXT;
-    if (has_labels && labels_are_glued(&from->text))
+    if (has_labels && labels_are_glued(r, &from->text))
         return locate(in,
                       FAIL(in->context, DATA, "the labels run into their texts: " EXPECTED_FORM),
                       "line", 1);
-    TRY(documents_begin(in, &r->kept));
-    int64_t lines = 0;
-    for (line at = {0}; next_line(&from->text, &at);)
-        lines++;
-    for (line at = {0}; next_line(&from->text, &at);) {
-        TRY(locate(in, read_line(r, &at, has_labels), "line", at.number));
-        TRY(reading_progress(in, at.number, lines));
+    if (!r->has_begun)
+        TRY(documents_begin(in, &r->kept));
+    r->has_begun = true;
+    for (*at = (line){0}; next_line(&from->text, at);)
+        r->lines++;
+    int64_t total = text_file_total(&from->text, r->lines);
+    for (*at = (line){0}; next_line(&from->text, at);) {
+        TRY(locate(in, read_line(r, at, has_labels), "line", at->number));
+        TRY(reading_progress(in, at->number, total));
     }
-    if (lines && !r->labelled && needs_labels(in))
+    return GRAFT_OK;
+}
+
+static graft_status read_all(line_reader *r, input *from)
+{
+    reader *in = r->in;
+    line last;
+    TRY(read_segment(r, from, &last));
+    while (from->text.rest) {
+        TRY(text_file_pass(in, &from->text, &last));
+        TRY(input_review(in, from));
+        TRY(read_segment(r, from, &last));
+    }
+    if (r->lines && !r->labelled && needs_labels(in))
         return FAIL(in->context, DATA,
                     "%s is read as %s, and has no labels: start each line with one, such as "
                     "__label__sports; give them with --labels; pass it after --unlabeled; or, if "
@@ -103,7 +121,7 @@ static graft_status read_all(line_reader *r, const input *from)
     return GRAFT_OK;
 }
 
-graft_status read_lines(reader *in, const input *from)
+graft_status read_lines(reader *in, input *from)
 {
     line_reader r = {.in = in};
     graft_status status = read_all(&r, from);

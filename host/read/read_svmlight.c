@@ -7,14 +7,18 @@
 
 #include "host/read/reader.h"
 
+/* A segment is parsed before its rows are added, as its indices may change what each one means. */
 typedef struct {
     reader *in;
     int32_t lowest, highest;     // index
     int64_t strays;              // values outside the view
     int64_t zero_line, top_line; // where the lowest and the highest are
     int32_t first_index;
-    raw_view row; // by index
-    char label[LONGEST_LABEL + 2];
+    bool is_first;      // of the data's inputs
+    raw_view rows;      // of the segment, by index
+    string_list labels; // [rows]
+    int64_t *lines;     // [rows]
+    int64_t lines_capacity;
 } svmlight_reader;
 
 static graft_status parse_pair(svmlight_reader *r, const char *word, size_t length, int64_t number)
@@ -22,7 +26,10 @@ static graft_status parse_pair(svmlight_reader *r, const char *word, size_t leng
     graft_context *context = r->in->context;
     char text[128];
     double value;
-    size_t digits = strspn(word, "0123456789");
+    size_t digits = 0;
+    int64_t index = 0;
+    for (; word[digits] >= '0' && word[digits] <= '9'; digits++)
+        index = LEAST(10 * index + word[digits] - '0', MOST_FEATURES);
     memcpy(text, word, LEAST(length, sizeof text - 1));
     text[LEAST(length, sizeof text - 1)] = '\0';
     if (!digits || word[digits] != ':' || length >= sizeof text ||
@@ -30,7 +37,6 @@ static graft_status parse_pair(svmlight_reader *r, const char *word, size_t leng
         return FAIL(context, DATA,
                     "'%.60s' is not an index and a finite number, as in '1 7:0.5 12:3': correct it",
                     text);
-    long long index = strtoll(text, NULL, 10);
     if (index >= MOST_FEATURES)
         return FAIL(context, DATA,
                     "the index %.*s is too high, as a view has at most %d features: number them "
@@ -44,31 +50,43 @@ static graft_status parse_pair(svmlight_reader *r, const char *word, size_t leng
         r->highest = (int32_t)index;
         r->top_line = number;
     }
-    if (!RESERVE(r->row.entries, r->row.entries_capacity, r->row.count + 1))
+    if (!RESERVE(r->rows.entries, r->rows.entries_capacity, r->rows.count + 1))
         return OUT_OF_MEMORY(context);
-    r->row.entries[r->row.count++] = (entry){(int32_t)index, isnan(value) ? NAN : (float)value};
+    r->rows.entries[r->rows.count++] = (entry){(int32_t)index, isnan(value) ? NAN : (float)value};
     return GRAFT_OK;
 }
 
-/* Leaves the line's label and sorted entries in the reader. */
-static graft_status parse_line(svmlight_reader *r, line rest, bool *is_row)
+/* Adds the line's label and sorted entries to the segment's, if it is a row. */
+static graft_status parse_line(svmlight_reader *r, line rest)
 {
-    const char *word, *comment = memchr(rest.text, '#', rest.length);
-    size_t length;
+    graft_context *context = r->in->context;
+    const char *word, *comment = memchr(rest.text, '#', rest.length), *label = "";
+    size_t length, label_length = 0;
+    int64_t start = r->rows.count;
+    int32_t row = r->labels.count;
+    bool is_row = false;
     rest.length = comment ? (size_t)(comment - rest.text) : rest.length;
-    r->row.count = 0;
-    r->label[0] = '\0';
-    for (*is_row = false; next_word(&rest, &word, &length); *is_row = true)
-        if (!*is_row && !memchr(word, ':', length))
-            snprintf(r->label, sizeof r->label, "%.*s", (int)length, word);
-        else if (strncmp(word, "qid:", 4) != 0)
+    for (; next_word(&rest, &word, &length); is_row = true)
+        if (!is_row && !memchr(word, ':', length)) {
+            label = word;
+            label_length = LEAST(length, LONGEST_LABEL + 1);
+        } else if (*word != 'q' || strncmp(word, "qid:", 4) != 0) {
             TRY(parse_pair(r, word, length, rest.number));
-    if (strchr(r->label, ',') && r->in->role != GRAFT_ROWS_UNLABELLED)
-        return FAIL(r->in->context, DATA,
-                    "'%.60s' is several labels, and graft takes one for a row: keep one", r->label);
-    int32_t twice = sort_entries(r->row.entries, r->row.count);
+        }
+    if (!is_row)
+        return GRAFT_OK;
+    if (!list_add(&r->labels, label, label_length) || !view_end_row(&r->rows, row) ||
+        !RESERVE(r->lines, r->lines_capacity, row + 1))
+        return OUT_OF_MEMORY(context);
+    r->lines[row] = rest.number;
+    if (memchr(label, ',', label_length) && r->in->role != GRAFT_ROWS_UNLABELLED)
+        return FAIL(context, DATA,
+                    "'%.60s' is several labels, and graft takes one for a row: keep one",
+                    list_at(&r->labels, row));
+    int32_t twice =
+        r->rows.count > start ? sort_entries(r->rows.entries + start, r->rows.count - start) : -1;
     return twice < 0 ? GRAFT_OK
-                     : FAIL(r->in->context, DATA, "the index %d is there twice: keep one", twice);
+                     : FAIL(context, DATA, "the index %d is there twice: keep one", twice);
 }
 
 /* Training files that are all svmlight make one view between them, as wide as any needs. */
@@ -85,7 +103,7 @@ static void widen(svmlight_reader *r, view_layout *view)
 }
 
 /* A view from another format has no base, so the indices or the flag must show it. */
-static graft_status find_base(svmlight_reader *r, const view_layout *view)
+static graft_status find_base(svmlight_reader *r, const view_layout *view, bool has_more)
 {
     reader *in = r->in;
     const char *given = use_setting(in, SET_INDEX_BASE);
@@ -94,9 +112,9 @@ static graft_status find_base(svmlight_reader *r, const view_layout *view)
                                                      : r->lowest > 0;
     if (!given && view->first_index == NO_INDEX && r->lowest > 0 && r->highest < view->width)
         return FAIL(in->context, DATA,
-                    "%s has neither the index 0 nor %d, so it is unclear which feature of %s each "
-                    "index is: pass --index-base 0 or 1",
-                    in->path, view->width, view->name);
+                    "%s has neither the index 0 nor %d%s, so it is unclear which feature of %s "
+                    "each index is: pass --index-base 0 or 1",
+                    in->path, view->width, has_more ? " in " FIRST_SEGMENT : "", view->name);
     if (given && r->lowest < r->first_index)
         return locate(in, FAIL(in->context, DATA, "the index 0, though --index-base is 1"), "line",
                       r->zero_line);
@@ -108,12 +126,12 @@ static graft_status find_base(svmlight_reader *r, const view_layout *view)
     return GRAFT_OK;
 }
 
-static graft_status settle_layout(svmlight_reader *r)
+/* `had_index` is whether an earlier segment had any. */
+static graft_status settle_layout(svmlight_reader *r, bool had_index, bool has_more)
 {
     reader *in = r->in;
     graft_data *data = in->data;
-    bool is_first = !data->layout.view_count;
-    if (is_first) {
+    if (!data->layout.view_count) {
         TRY(refuse_table_flags(in));
         TRY(layout_add_view(in->context, &data->layout, "features", false, 0));
         data->layout.views[0].first_index = !setting_is(&data->settings, SET_INDEX_BASE, "0");
@@ -122,39 +140,55 @@ static graft_status settle_layout(svmlight_reader *r)
     view_layout *view = data->layout.views;
     if (data->layout.view_count != 1 || view->is_text)
         return wrong_views(in, "one view of numbers");
-    if (is_first || (view->first_index != NO_INDEX && !data->for_model && !data->earlier &&
-                     !data->is_view_file && in->role != GRAFT_ROWS_TEST))
+    if (r->is_first && !had_index)
+        view->width = 0;
+    if (r->is_first || (view->first_index != NO_INDEX && !data->for_model && !data->earlier &&
+                        !data->is_view_file && in->role != GRAFT_ROWS_TEST))
         widen(r, view);
     view->width = GREATEST(view->width, 1);
-    return find_base(r, view);
+    return find_base(r, view, has_more);
 }
 
-static graft_status add_row(svmlight_reader *r, const line *at)
+static graft_status add_row(svmlight_reader *r, int32_t row)
 {
     graft_data *data = r->in->data;
-    bool is_row;
-    TRY(parse_line(r, *at, &is_row));
-    for (const entry *e = r->row.entries; e && e < r->row.entries + r->row.count; e++) {
-        int32_t column = e->column - r->first_index;
+    for (int64_t e = row_start(&r->rows, row); e < r->rows.ends[row]; e++) {
+        entry item = r->rows.entries[e];
+        int32_t column = item.column - r->first_index;
         if (column < 0 || column >= data->layout.views[0].width)
-            r->strays += e->value != 0;
-        else if (!view_add_number(&data->views[0], column, e->value))
+            r->strays += item.value != 0;
+        else if (!view_add_number(&data->views[0], column, item.value))
             return OUT_OF_MEMORY(r->in->context);
     }
-    return is_row ? dataset_end_row(r->in, (row_names){.label = r->label}) : GRAFT_OK;
+    return dataset_end_row(r->in, (row_names){.label = list_at(&r->labels, row)});
 }
 
-static graft_status read_rows(svmlight_reader *r, const text_file *file)
+/* `at` is left at the segment's last line. */
+static graft_status read_segment(svmlight_reader *r, const text_file *file, line *at)
 {
     reader *in = r->in;
-    line at = {0};
-    for (bool is_row; next_line(file, &at);)
-        TRY(locate(in, parse_line(r, at, &is_row), "line", at.number));
-    int64_t lines = at.number;
-    TRY(settle_layout(r));
-    for (at = (line){0}; next_line(file, &at);) {
-        TRY(locate(in, add_row(r, &at), "line", at.number));
-        TRY(reading_progress(in, at.number, lines));
+    bool had_index = r->highest >= 0;
+    r->rows.count = r->labels.count = 0;
+    for (*at = (line){0}; next_line(file, at);)
+        TRY(locate(in, parse_line(r, *at), "line", at->number));
+    TRY(settle_layout(r, had_index, file->rest));
+    int64_t total = text_file_total(file, (int64_t)in->rows + r->labels.count);
+    for (int32_t row = 0; row < r->labels.count; row++) {
+        TRY(locate(in, add_row(r, row), "line", r->lines[row]));
+        TRY(reading_progress(in, in->rows, total));
+    }
+    return GRAFT_OK;
+}
+
+static graft_status read_rows(svmlight_reader *r, input *from)
+{
+    reader *in = r->in;
+    line last;
+    TRY(read_segment(r, &from->text, &last));
+    while (from->text.rest) {
+        TRY(text_file_pass(in, &from->text, &last));
+        TRY(input_review(in, from));
+        TRY(read_segment(r, &from->text, &last));
     }
     if (r->strays)
         warning(in->context,
@@ -168,10 +202,13 @@ static graft_status read_rows(svmlight_reader *r, const text_file *file)
     return GRAFT_OK;
 }
 
-graft_status read_svmlight(reader *in, const text_file *file)
+graft_status read_svmlight(reader *in, input *from)
 {
-    svmlight_reader r = {.in = in, .lowest = INT32_MAX, .highest = -1};
-    graft_status status = read_rows(&r, file);
-    view_free(&r.row);
+    svmlight_reader r = {
+        .in = in, .lowest = INT32_MAX, .highest = -1, .is_first = !in->data->layout.view_count};
+    graft_status status = read_rows(&r, from);
+    view_free(&r.rows);
+    list_free(&r.labels);
+    free(r.lines);
     return status;
 }

@@ -187,8 +187,9 @@ static graft_status read_rows(table_reader *t, const input *from)
     return GRAFT_OK;
 }
 
-graft_status read_table(reader *in, const input *from)
+graft_status read_table(reader *in, input *from)
 {
+    TRY(text_file_read_rest(in, &from->text));
     table_reader t = {.in = in, .head.in = in};
     graft_status status = read_rows(&t, from);
     columns_free(&t.plan);

@@ -20,7 +20,7 @@ graft_status locate(reader *in, graft_status status, const char *unit, int64_t n
 graft_status reading_progress(reader *in, int64_t done, int64_t total)
 {
     enum { ROWS_A_REPORT = 256 };
-    return done > 1 && done % ROWS_A_REPORT && done < total
+    return done > 1 && done % ROWS_A_REPORT && done != total
                ? GRAFT_OK
                : progress(in->context, "reading", done, total, NAN);
 }

@@ -20,20 +20,23 @@ typedef enum {
     FORMAT_UNKNOWN
 } format_id;
 
-/* A file whose format is known. Start from {0}, and free its text's buffer whatever happens. */
+/* A file whose format is known. Start from {0}, and close its text whatever happens. */
 typedef struct {
     format_id format;
     bool is_guessed; // from its content
-    text_file text;  // of a text format
+    text_file text;  // the first segment of a text format
 } input;
 
 /* format.c. Sets the reader's path and kind. `usual` is for text that shows no other format. */
 graft_status input_open(reader *in, const char *path, format_id usual, input *opened);
 
+/* For each later segment. Plain text becomes fastText's where its labels start. */
+graft_status input_review(reader *in, input *opened);
+
 graft_status read_folder(reader *in);
-graft_status read_table(reader *in, const input *from);
-graft_status read_lines(reader *in, const input *from);
-graft_status read_svmlight(reader *in, const text_file *file);
+graft_status read_table(reader *in, input *from);
+graft_status read_lines(reader *in, input *from);
+graft_status read_svmlight(reader *in, input *from);
 graft_status read_npy(reader *in);
 graft_status read_matlab(reader *in);
 graft_status read_anndata(reader *in);
@@ -53,7 +56,7 @@ const char *use_setting(reader *in, setting_id id);
 /* Puts "PATH, line 3: " before the message of a failure. Returns `status`. */
 graft_status locate(reader *in, graft_status status, const char *unit, int64_t number);
 
-/* Tells the callback now and then. */
+/* Tells the callback now and then. `total` is 0 if it is unknown. */
 graft_status reading_progress(reader *in, int64_t done, int64_t total);
 
 /* Whether the rows need labels that nothing else will give them. */

@@ -1,108 +1,220 @@
 #include "host/read/text_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "host/read/reader.h"
 
-enum { READ_SIZE = 1 << 16 };
+enum { READ_SIZE = 1 << 16, LONGEST_SEQUENCE = 64 };
+
+typedef struct text_source {
+    const char *path; // as messages name it
+    gzFile stream;
+    int64_t size;        // on disk; 0 for a pipe
+    int64_t bytes, nuls; // of the text so far
+    size_t line_length;  // of the last line so far, roughly
+    bool is_text, has_ended;
+    iconv_t converter; // or NULL
+    size_t unit;       // the bytes to skip where the text cannot be decoded
+    size_t waiting;    // bytes of `raw`
+    char raw[READ_SIZE + LONGEST_SEQUENCE];
+} text_source;
 
 const char *shown_path(const char *path)
 {
     return strcmp(path, "-") != 0 ? path : "the standard input";
 }
 
-static graft_status line_too_long(graft_context *context, const char *path, const text_file *file)
+static void close_source(text_file *file)
 {
-    int64_t number = 1;
-    for (size_t i = 0; i < file->length; i++)
-        number += file->buffer[i] == '\n';
-    return FAIL(context, DATA,
-                "%s, line %" PRId64 ": it is longer than %d MiB: give each row a line of its own",
-                path, number, LONGEST_LINE >> 20);
+    if (file->rest && file->rest->stream)
+        gzclose(file->rest->stream);
+    if (file->rest && file->rest->converter)
+        iconv_close(file->rest->converter);
+    free(file->rest);
+    file->rest = NULL;
 }
 
-static graft_status read_stream(graft_context *context, const char *path, gzFile stream,
-                                bool has_lines, text_file *file)
+void text_file_close(text_file *file)
 {
-    int size, error;
-    size_t line_length = 0;
-    file->length = 0;
-    do {
-        if (!RESERVE(file->buffer, file->capacity, (int64_t)file->length + READ_SIZE + 1))
-            return FAIL(context, MEMORY, "%s does not fit in memory: give fewer rows", path);
-        char *more = file->buffer + file->length;
-        size = gzread(stream, more, READ_SIZE);
-        size_t length = GREATEST(size, 0);
-        file->length += length;
-        bool ends = memchr(more, '\n', length) || memchr(more, '\r', length);
-        line_length = ends ? 0 : line_length + length;
-        if (has_lines && line_length > LONGEST_LINE)
-            return line_too_long(context, path, file);
-    } while (size > 0);
+    close_source(file);
+    free(file->buffer);
+    *file = (text_file){0};
+}
+
+int64_t text_file_line(const text_file *file, size_t place)
+{
+    int64_t number = file->lines_before + 1;
+    for (size_t i = 0; i < place; i++)
+        number += file->text[i] == file->line_end;
+    return number;
+}
+
+static graft_status line_too_long(graft_context *context, const text_file *file, size_t place)
+{
+    return FAIL(context, DATA,
+                "%s, line %" PRId64 ": it is longer than %d MiB: give each row a line of its own",
+                file->rest->path, text_file_line(file, place), LONGEST_LINE >> 20);
+}
+
+/* For so many more bytes, and a NUL. */
+static graft_status make_room(graft_context *context, text_file *file, int64_t more)
+{
+    if (!RESERVE(file->buffer, file->capacity, (int64_t)file->length + more + 1))
+        return FAIL(context, MEMORY, "%s does not fit in memory: give fewer rows",
+                    file->rest->path);
     file->text = file->buffer;
-    file->text[file->length] = '\0';
-    gzerror(stream, &error);
+    return GRAFT_OK;
+}
+
+/* Appends the waiting bytes as UTF-8, but for a character whose end is still to be read. */
+static graft_status decode(graft_context *context, text_file *file)
+{
+    text_source *source = file->rest;
+    char *from = source->raw;
+    size_t left = source->waiting;
+    for (bool is_done = false; !is_done;) {
+        TRY(make_room(context, file, READ_SIZE + 1));
+        char *end = file->text + file->length;
+        size_t room = READ_SIZE;
+        if (!left && source->has_ended)
+            iconv(source->converter, NULL, NULL, &end, &room); // some hold their last letter back
+        is_done = !left;
+        if (left && iconv(source->converter, &from, &left, &end, &room) == (size_t)-1 &&
+            errno != E2BIG) {
+            is_done = errno == EINVAL && !source->has_ended && left < LONGEST_SEQUENCE;
+            size_t skipped = is_done ? 0 : LEAST(source->unit, left);
+            if (!is_done)
+                *end++ = INVALID_BYTE;
+            from += skipped;
+            left -= skipped;
+        }
+        file->length = end - file->text;
+    }
+    memmove(source->raw, from, left);
+    source->waiting = left;
+    return GRAFT_OK;
+}
+
+static graft_status check_stream(graft_context *context, const text_source *source)
+{
+    int error;
+    gzerror(source->stream, &error);
     if (error == Z_ERRNO)
-        return FAIL(context, FILE, "cannot read %s: %s", path, strerror(errno));
+        return FAIL(context, FILE, "cannot read %s: %s", source->path, strerror(errno));
     if (error == Z_MEM_ERROR)
         return OUT_OF_MEMORY(context);
     return error == Z_OK
                ? GRAFT_OK
-               : FAIL(context, DATA, "%s is a gzip file that is %s: copy or pack it again", path,
-                      error == Z_BUF_ERROR ? "cut short" : "damaged");
+               : FAIL(context, DATA, "%s is a gzip file that is %s: copy or pack it again",
+                      source->path, error == Z_BUF_ERROR ? "cut short" : "damaged");
 }
 
-static graft_status read_bytes(reader *in, const char *path, bool has_lines, text_file *file)
+static graft_status read_piece(graft_context *context, text_file *file)
 {
-    gzFile stream = strcmp(path, "-") != 0 ? gzopen(path, "rbe") : gzdopen(dup(STDIN_FILENO), "rb");
-    if (!stream)
-        return FAIL(in->context, FILE, "cannot read %s: %s", shown_path(path), strerror(errno));
-    graft_status status = read_stream(in->context, shown_path(path), stream, has_lines, file);
-    gzclose(stream);
-    return status;
+    text_source *source = file->rest;
+    TRY(make_room(context, file, READ_SIZE));
+    char *more = source->converter ? source->raw + source->waiting : file->text + file->length;
+    int size = gzread(source->stream, more, (unsigned)LEAST(READ_SIZE, SEGMENT_BYTES));
+    size_t length = GREATEST(size, 0);
+    source->has_ended = !length;
+    if (source->has_ended)
+        TRY(check_stream(context, source));
+    bool ends = memchr(more, '\n', length) || memchr(more, '\r', length);
+    source->line_length = ends ? 0 : source->line_length + length;
+    if (source->is_text && source->line_length > LONGEST_LINE)
+        return line_too_long(context, file, file->length);
+    *(source->converter ? &source->waiting : &file->length) += length;
+    return source->converter ? decode(context, file) : GRAFT_OK;
+}
+
+static bool starts_with(const text_file *file, const char *mark)
+{
+    return !strncmp(file->text, mark, strlen(mark));
+}
+
+/* Checks and mends the text that was read from `start` on. */
+static graft_status tidy(graft_context *context, text_file *file, size_t start)
+{
+    text_source *source = file->rest;
+    bool is_first = !source->bytes;
+    source->bytes += (int64_t)(file->length - start);
+    if (is_first && (starts_with(file, "\xFF\xFE") || starts_with(file, "\xFE\xFF")))
+        return FAIL(context, DATA, "%s is UTF-16: pass --encoding utf-16, or save it as UTF-8",
+                    source->path);
+    if (is_first && starts_with(file, "\xEF\xBB\xBF")) {
+        file->length -= 3;
+        memmove(file->text, file->text + 3, file->length + 1);
+    }
+    for (char *at = file->text + start; (at += strlen(at)) < file->text + file->length;
+         source->nuls++)
+        *at = ' ';
+    if ((is_first || source->has_ended) && source->nuls > 16 && source->nuls > source->bytes / 3 &&
+        source->nuls <= source->bytes / 2)
+        return FAIL(context, DATA,
+                    "%s is full of NUL bytes, so it is not UTF-8 text: if it is UTF-16, pass "
+                    "--encoding utf-16le",
+                    source->path);
+    return GRAFT_OK;
+}
+
+/* Appends more than so many bytes, or all that are left. */
+static graft_status read_on(graft_context *context, text_file *file, int64_t bytes)
+{
+    size_t start = file->length;
+    if (!file->rest)
+        return GRAFT_OK;
+    do
+        TRY(read_piece(context, file));
+    while (!file->rest->has_ended && (int64_t)(file->length - start) <= bytes);
+    file->text[file->length] = '\0';
+    if (file->rest->is_text)
+        TRY(tidy(context, file, start));
+    if (file->rest->has_ended)
+        close_source(file);
+    return GRAFT_OK;
+}
+
+static graft_status open_source(graft_context *context, const char *path, text_file *file)
+{
+    struct stat facts;
+    close_source(file);
+    *file = (text_file){.buffer = file->buffer, .capacity = file->capacity, .line_end = '\n'};
+    text_source *source = file->rest = malloc(sizeof *source);
+    if (!source)
+        return OUT_OF_MEMORY(context);
+    memset(source, 0, offsetof(text_source, raw));
+    source->path = shown_path(path);
+    int descriptor = source->path == path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    if (descriptor < 0)
+        return FAIL(context, FILE, "cannot read %s: %s", source->path, strerror(errno));
+    if (fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode))
+        source->size = facts.st_size;
+    source->stream = gzdopen(descriptor, "rb");
+    if (source->stream)
+        return GRAFT_OK;
+    close(descriptor);
+    return OUT_OF_MEMORY(context);
 }
 
 graft_status binary_file_read(reader *in, const char *path, text_file *file)
 {
-    return read_bytes(in, path, false, file);
+    graft_status status = open_source(in->context, path, file);
+    if (status == GRAFT_OK)
+        status = read_on(in->context, file, INT64_MAX);
+    close_source(file);
+    return status;
 }
 
-/* `unit` is the bytes to skip where the text cannot be decoded. False without memory. */
-static bool convert(iconv_t converter, size_t unit, text_file *file)
-{
-    text_file to = {0};
-    char *from = file->text;
-    size_t left = file->length;
-    do {
-        if (!RESERVE(to.buffer, to.capacity, (int64_t)to.length + READ_SIZE + 2)) {
-            free(to.buffer);
-            return false;
-        }
-        char *end = to.buffer + to.length;
-        size_t room = READ_SIZE;
-        if (iconv(converter, &from, &left, &end, &room) == (size_t)-1 && errno != E2BIG) {
-            *end++ = INVALID_BYTE;
-            from += LEAST(unit, left);
-            left -= LEAST(unit, left);
-        } else if (!left) {
-            iconv(converter, NULL, NULL, &end, &room); // some hold their last letter back
-        }
-        to.length = end - to.buffer;
-    } while (left);
-    free(file->buffer);
-    to.text = to.buffer;
-    to.text[to.length] = '\0';
-    *file = to;
-    return true;
-}
-
-static graft_status decode(graft_context *context, const char *encoding, text_file *file)
+static graft_status open_converter(graft_context *context, const char *encoding,
+                                   text_source *source)
 {
     bool is_latin_1 = !strcasecmp(encoding, "latin-1"); // as Python spells it
     iconv_t converter = iconv_open("UTF-8", is_latin_1 ? "latin1" : encoding);
@@ -111,56 +223,87 @@ static graft_status decode(graft_context *context, const char *encoding, text_fi
                     "--encoding: there is no encoding '%s'; `iconv -l` lists them, such as cp1252, "
                     "latin1, utf-16 and shift_jis",
                     encoding);
-    bool converted = convert(converter, strcasestr(encoding, "utf-16") ? 2 : 1, file);
-    iconv_close(converter);
-    return converted ? GRAFT_OK : OUT_OF_MEMORY(context);
+    source->converter = converter;
+    source->unit = strcasestr(encoding, "utf-16") ? 2 : 1;
+    return GRAFT_OK;
 }
 
-static bool starts_with(const text_file *file, const char *mark)
+static graft_status lengthen(graft_context *context, text_file *file, int64_t bytes)
 {
-    return !strncmp(file->text, mark, strlen(mark));
-}
-
-static char find_line_end(const text_file *file)
-{
+    TRY(read_on(context, file, bytes));
     const char *first = strchr(file->text, '\r');
-    return first && !strchr(file->text, '\n') && strchr(first + 1, '\r') ? '\r' : '\n';
+    file->line_end = first && !strchr(file->text, '\n') && strchr(first + 1, '\r') ? '\r' : '\n';
+    return GRAFT_OK;
 }
 
-graft_status text_file_read(reader *in, const char *path, text_file *file)
+graft_status text_file_open(reader *in, const char *path, text_file *file)
 {
     const char *encoding = use_setting(in, SET_ENCODING);
-    TRY(read_bytes(in, path, true, file));
+    TRY(open_source(in->context, path, file));
+    file->rest->is_text = true;
     if (encoding)
-        TRY(decode(in->context, encoding, file));
-    if (starts_with(file, "\xFF\xFE") || starts_with(file, "\xFE\xFF"))
-        return FAIL(in->context, DATA, "%s is UTF-16: pass --encoding utf-16, or save it as UTF-8",
-                    shown_path(path));
-    if (starts_with(file, "\xEF\xBB\xBF")) {
-        file->text += 3;
-        file->length -= 3;
-    }
-    size_t nuls = 0;
-    for (char *at = file->text; (at += strlen(at)) < file->text + file->length; nuls++)
-        *at = ' ';
-    if (nuls > 16 && nuls > file->length / 3 && nuls <= file->length / 2)
-        return FAIL(in->context, DATA,
-                    "%s is full of NUL bytes, so it is not UTF-8 text: if it is UTF-16, pass "
-                    "--encoding utf-16le",
-                    shown_path(path));
-    file->line_end = find_line_end(file);
-    return GRAFT_OK;
+        TRY(open_converter(in->context, encoding, file->rest));
+    return lengthen(in->context, file, SEGMENT_BYTES);
+}
+
+/* A long row is parsed anew in each segment that lacks its end, so they grow in proportion. */
+static int64_t next_size(const text_file *file)
+{
+    return GREATEST(SEGMENT_BYTES, (int64_t)file->length / 4);
+}
+
+graft_status text_file_extend(reader *in, text_file *file)
+{
+    return lengthen(in->context, file, next_size(file));
+}
+
+graft_status text_file_read_rest(reader *in, text_file *file)
+{
+    return file->rest ? lengthen(in->context, file, INT64_MAX) : GRAFT_OK;
+}
+
+graft_status text_file_advance(reader *in, text_file *file, size_t used, int64_t number)
+{
+    file->length -= used;
+    memmove(file->text, file->text + used, file->length);
+    file->lines_before = number;
+    return read_on(in->context, file, next_size(file));
+}
+
+graft_status text_file_pass(reader *in, text_file *file, const line *last)
+{
+    const char *path = file->rest->path, *feed;
+    if (file->length - last->next > LONGEST_LINE)
+        return line_too_long(in->context, file, last->next);
+    TRY(text_file_advance(in, file, last->next, GREATEST(last->number, file->lines_before)));
+    if (file->line_end != '\r' || !(feed = strchr(file->text, '\n')))
+        return GRAFT_OK;
+    return FAIL(in->context, DATA,
+                "%s, line %" PRId64 ": a line feed, though the lines of " FIRST_SEGMENT
+                " end in a lone CR: end all lines alike, as `tr '\\r' '\\n'` does",
+                path, text_file_line(file, feed - file->text));
+}
+
+int64_t text_file_total(const text_file *file, int64_t rows)
+{
+    if (!file->rest)
+        return rows;
+    double read = (double)gzoffset(file->rest->stream), size = (double)file->rest->size;
+    return size > 0 && read > 0 ? (int64_t)((double)rows * GREATEST(size / read, 1)) + 1 : 0;
 }
 
 bool next_line(const text_file *file, line *at)
 {
     if (at->next >= file->length)
         return false;
-    at->text = file->text + at->next;
-    at->length = strchrnul(at->text, file->line_end) - at->text;
+    const char *text = file->text + at->next, *end = strchrnul(text, file->line_end);
+    if (!*end && file->rest)
+        return false;
+    at->text = text;
+    at->length = end - text;
     at->next += at->length + 1;
-    at->length -= at->length && at->text[at->length - 1] == '\r';
-    at->number++;
+    at->length -= at->length && text[at->length - 1] == '\r';
+    at->number = GREATEST(at->number, file->lines_before) + 1;
     return true;
 }
 

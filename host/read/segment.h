@@ -1,0 +1,15 @@
+/* How much of a file a reader holds at a time. The fuzzers make it tiny, to test the cuts. */
+#ifndef GRAFT_SEGMENT_H
+#define GRAFT_SEGMENT_H
+
+#ifndef SEGMENT_BYTES
+#define SEGMENT_BYTES ((int64_t)4 << 20)
+#endif
+
+/* Of a binary file. */
+#define SEGMENT_VALUES (SEGMENT_BYTES / 4)
+
+/* For messages about what had to be decided before the rest was read. */
+#define FIRST_SEGMENT "the file's first 4 MiB"
+
+#endif
