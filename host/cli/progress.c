@@ -14,7 +14,7 @@ static const double bar_interval = 0.1, line_interval = 10;
 static volatile sig_atomic_t signal_number;
 
 static struct {
-    bool quiet, on_terminal, has_bar;
+    bool quiet, silent, on_terminal, has_bar;
     char work[160];
     double started, shown; // seconds
     int64_t first_done, last_done;
@@ -86,6 +86,8 @@ static void show_progress(const graft_event *event)
 
 static int on_event(const graft_event *event, void *user)
 {
+    if (display.silent)
+        return signal_number;
     if (event->kind == GRAFT_EVENT_WARNING || (event->kind == GRAFT_EVENT_NOTE && !display.quiet)) {
         clear_progress();
         fprintf(stderr, "%s%s\n", event->kind == GRAFT_EVENT_WARNING ? "warning: " : "",
@@ -98,6 +100,9 @@ static int on_event(const graft_event *event, void *user)
 
 void watch_progress(invocation *call)
 {
+    int rank;
+    graft_launched(&rank);
+    display.silent = rank != 0;
     display.quiet = call->values[FLAG_QUIET];
     display.on_terminal = isatty(STDERR_FILENO);
     graft_set_callback(call->context, on_event, NULL);
@@ -106,8 +111,9 @@ void watch_progress(invocation *call)
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    if (call->command == &train_command)
-        signal(SIGPIPE,
-               SIG_IGN);      // Ctrl-C ends a `| tee` too, and the checkpoint must still be saved
+    if (call->command == &train_command) {
+        sigaction(SIGUSR1, &action, NULL); // which mpirun passes on without a deadline
+        signal(SIGPIPE, SIG_IGN); // Ctrl-C ends a `| tee` too, and the checkpoint must be saved
+    }
     signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
 }

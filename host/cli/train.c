@@ -1,5 +1,6 @@
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "host/cli/cli.h"
 
@@ -17,8 +18,22 @@ static graft_status check_outputs(invocation *call)
     snprintf(checkpoint, sizeof checkpoint, "%s.partial", model);
     if (split)
         TRY(graft_output_check(call->context, split, (const char *[]){model, checkpoint}, 2));
-    TRY(choose_output_format(call, split, 1 << AS_CSV, &(output_format){0}));
-    return graft_train_check(call->context, model);
+    return choose_output_format(call, split, 1 << AS_CSV, &(output_format){0});
+}
+
+static graft_status refuse_streams(invocation *call)
+{
+    for (int i = 0; i < call->inputs.count; i++) {
+        const char *path = call->inputs.paths[i];
+        struct stat file;
+        if (!strcmp(path, "-") || !strcmp(path, "/dev/stdin") ||
+            (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
+            return refuse(call, GRAFT_ERROR_USAGE,
+                          "every rank reads the data, and %s can be read only once: save it in a "
+                          "file that all can read",
+                          strcmp(path, "-") ? path : "the standard input");
+    }
+    return GRAFT_OK;
 }
 
 static graft_status save_split(invocation *call)
@@ -73,12 +88,19 @@ static graft_status report(invocation *call, double seconds)
 static graft_status run(invocation *call)
 {
     double started = seconds_now();
-    TRY(check_outputs(call));
+    int rank;
+    if (graft_launched(&rank) > 1)
+        TRY(refuse_streams(call));
+    if (rank == 0)
+        TRY(check_outputs(call));
+    TRY(graft_train_check(call->context, call->values[FLAG_OUTPUT]));
     TRY(graft_data_new(call->context, NULL, &call->data));
     TRY(read_data(call, 0, GRAFT_ROWS_TRAINING));
     TRY(read_paths(call, call->unlabeled, GRAFT_ROWS_UNLABELLED));
     TRY(read_paths(call, call->test, GRAFT_ROWS_TEST));
     TRY(graft_train(call->context, call->data, call->values[FLAG_OUTPUT], &call->model));
+    if (rank != 0)
+        return GRAFT_OK;
     if (call->values[FLAG_SAVE_SPLIT])
         TRY(save_split(call));
     if (graft_data_count(call->data, GRAFT_ROWS_TEST))

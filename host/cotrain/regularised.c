@@ -75,7 +75,8 @@ void regularised_plan(const classroom *room, const int32_t *labels, bool with_gu
                   .rate = rmsprop_per_rate * (float)setting_real(chosen, SET_SUP_RATE) *
                           rate_factor(task->model),
                   .rmsprop_epsilon = epsilon,
-                  .patience = setting_integer(chosen, SET_PATIENCE)};
+                  .patience = setting_integer(chosen, SET_PATIENCE),
+                  .splitting = task->context};
     trainer_plan(memory, &now->learner);
     int64_t row_labels = (int64_t)now->learner.members * copies;
     *run = (regularised){
@@ -122,21 +123,30 @@ static void gather_views(const problem *task, batch *views, const int32_t *all_p
         .batch = present);
 }
 
-void regularised_step(regularised *run, phase *now, row_choice rows)
+static void gather_rows(regularised *run, const phase *now, row_choice rows)
 {
     const problem *task = run->room->task;
-    int32_t copies = run->net.blend.copies, stacked = rows.rows * copies;
     gather_views(task, run->views, run->all_present, rows, run->present);
     RUN(task->on, gather_dense, .members = 1, .width = 1, .corpus = run->row_numbers,
         .choice = rows, .batch = run->sources);
-    RUN(task->on, gather_dense, .members = now->learner.members, .width = copies,
+    RUN(task->on, gather_dense, .members = now->learner.members, .width = run->net.blend.copies,
         .corpus = run->all_labels, .choice = rows, .batch = run->batch_labels);
+}
+
+void regularised_step(regularised *run, phase *now, row_choice rows)
+{
+    row_choice own = trainer_slice(&now->learner, rows);
+    int32_t stacked = own.rows * run->net.blend.copies;
+    if (own.rows)
+        gather_rows(run, now, own);
     for (member_range members = {0}; next_members(&now->learner, &members);) {
         blended_rows input = {run->views, run->present, run->sources,
                               now->number * MOST_MEMBERS + members.first};
-        blended_learn(&run->net, &now->learner, members, input,
-                      run->batch_labels + (int64_t)members.first * stacked);
+        if (own.rows)
+            blended_learn(&run->net, &now->learner, members, input,
+                          run->batch_labels + (int64_t)members.first * stacked);
         trainer_judge(&now->learner, members, stacked, 1.0F / (float)rows.rows);
+        trainer_sum_gradients(&now->learner, own.rows, rows.rows);
         trainer_update(&now->learner, members);
     }
 }

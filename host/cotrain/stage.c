@@ -14,6 +14,8 @@ static rows_in_hand plan_labelled(const problem *task, arena *memory, int32_t mo
 
 static void gather_labelled(const stage *run, const rows_in_hand *rows, row_choice chosen)
 {
+    if (!chosen.rows)
+        return;
     for (int32_t v = 0; v < run->task->model->layout.view_count; v++)
         batch_gather(run->task->on, &rows->views[v], chosen);
     RUN(run->task->on, gather_dense, .members = 1, .width = 1, .corpus = run->labels,
@@ -45,13 +47,40 @@ static int32_t rounds_of(const stage *run)
                                                       : setting_integer(chosen, SET_SUP_ROUNDS);
 }
 
+/* Gathers this rank's part of the sample, with the whole of it as the corpus. */
+static void keep_own_rows(phase *now, batch *sample)
+{
+    arena *memory = &now->memory;
+    device *on = memory->on;
+    int32_t count = sample->rows;
+    resident *whole = ON_HOST(memory, resident, 1);
+    int32_t *starts = ON_HOST(memory, int32_t, count + 1L);
+    int64_t *wide_starts = ON_HOST(memory, int64_t, count + 1L);
+    const int32_t *order = upload_counting(memory, count);
+    if (memory->failed)
+        return;
+    *whole = *sample->source;
+    whole->dense = sample->dense;
+    if (whole->is_sparse) {
+        on->ops.download(on, starts, sample->sparse.row_starts, (count + 1L) * sizeof *starts);
+        for (int32_t row = 0; row <= count; row++)
+            wide_starts[row] = starts[row];
+        whole->sparse = (sparse_rows){UPLOADED(memory, int64_t, count + 1L, wide_starts),
+                                      sample->sparse.columns, sample->sparse.values};
+    }
+    row_choice own = trainer_slice(&now->learner, rows_in_order(order, count, 0, count));
+    *sample = batch_plan(memory, whole, own.rows);
+    if (own.rows && !memory->failed)
+        batch_gather(on, sample, own);
+}
+
 graft_status stage_plan(const problem *task, int32_t view, int64_t size, phase *now, stage *run)
 {
     const settings *chosen = &task->model->settings;
     bool supervised = view == SUPERVISED;
     *run = (stage){.task = task, .view = view};
     TRY(plan_order(run, now));
-    int32_t sample_rows =
+    int32_t sample_rows = run->sample_rows =
         now->rows.batches == 1 ? now->rows.count : LEAST(now->rows.count, SAMPLE_ROWS);
     now->steps_per_point = 1;
     now->learner =
@@ -61,13 +90,17 @@ graft_status stage_plan(const problem *task, int32_t view, int64_t size, phase *
                   .size = size,
                   .rate = (float)setting_real(chosen, supervised ? SET_SUP_RATE : SET_AE_RATE),
                   .patience = setting_integer(chosen, SET_PATIENCE),
-                  .keeps_best = true};
+                  .keeps_best = true,
+                  .splitting = task->context};
     trainer_plan(&now->memory, &now->learner);
     if (!supervised) {
         run->autoencoder = reconstruction_plan(&now->memory, task->model, view, &now->learner);
         run->sample.views = &run->unlabelled_sample;
         run->mini_batch.views = &run->unlabelled.input;
-        return supply_sample(&run->unlabelled, now, sample_rows, &run->unlabelled_sample);
+        TRY(supply_sample(&run->unlabelled, now, sample_rows, &run->unlabelled_sample));
+        if (now->learner.splitting && !now->memory.failed)
+            keep_own_rows(now, &run->unlabelled_sample);
+        return GRAFT_OK;
     }
     run->labels = UPLOADED(&now->memory, int32_t, task->labels.rows, task->labels.labels);
     run->classifier = supervision_plan(&now->memory, task->model,
@@ -77,7 +110,8 @@ graft_status stage_plan(const problem *task, int32_t view, int64_t size, phase *
         run->mini_batch = plan_labelled(task, &now->memory, now->rows.batch_rows);
     if (!now->memory.failed) // a new schedule's order is the global shuffle
         gather_labelled(run, &run->sample,
-                        rows_in_order(now->rows.order, now->rows.count, 0, sample_rows));
+                        trainer_slice(&now->learner, rows_in_order(now->rows.order, now->rows.count,
+                                                                   0, sample_rows)));
     return GRAFT_OK;
 }
 
@@ -93,17 +127,22 @@ static void run_stage(stage *run, const trainer *learner, member_range members,
 /* One round. It is judged before the update, so the best weights are those that gave the loss. */
 void stage_step(stage *run, phase *now, row_choice rows)
 {
+    const trainer *learner = &now->learner;
     bool full_batch = now->rows.batches == 1;
     int32_t judged = run->sample.views->rows;
-    if (!full_batch && run->view == SUPERVISED)
-        gather_labelled(run, &run->mini_batch, rows);
-    else if (!full_batch)
-        supply_gather(&run->unlabelled, rows);
-    for (member_range members = {0}; next_members(&now->learner, &members);) {
-        run_stage(run, &now->learner, members, &run->sample, full_batch);
-        trainer_judge(&now->learner, members, judged, 1.0F / (float)judged);
-        if (!full_batch)
-            run_stage(run, &now->learner, members, &run->mini_batch, true);
-        trainer_update(&now->learner, members);
+    row_choice own = trainer_slice(learner, rows);
+    bool has_mini_batch = !full_batch && own.rows;
+    if (has_mini_batch && run->view == SUPERVISED)
+        gather_labelled(run, &run->mini_batch, own);
+    else if (has_mini_batch)
+        supply_gather(&run->unlabelled, own);
+    for (member_range members = {0}; next_members(learner, &members);) {
+        if (judged)
+            run_stage(run, learner, members, &run->sample, full_batch);
+        trainer_judge(learner, members, judged, 1.0F / (float)run->sample_rows);
+        if (has_mini_batch)
+            run_stage(run, learner, members, &run->mini_batch, true);
+        trainer_sum_gradients(learner, own.rows, rows.rows);
+        trainer_update(learner, members);
     }
 }

@@ -24,6 +24,7 @@ typedef struct {
     supervision classifier;
     rows_in_hand sample; // judges the rounds; with full batches it is all the rows, and trains too
     rows_in_hand mini_batch;
+    int32_t sample_rows; // of all the ranks, each of which holds its own part
 } stage;
 
 /* Plans the phase's rows, and a trainer with blocks of this size. */

@@ -43,6 +43,12 @@ static graft_status open_run(const problem *task, arena *memory, void **opened)
     int32_t slots = setting_integer(run->settings, SET_POOL),
             parents = setting_integer(run->settings, SET_PARENTS);
     int64_t members = run->shape.members;
+    int32_t ranks = rank_count(task->context);
+    if (ranks > members && !is_update(run->settings))
+        warning(task->context,
+                "evolve deals its members out, and has %d for %d ranks, so some will idle: use "
+                "--members %d, or fewer ranks",
+                run->shape.members, ranks, ranks);
     TRY(run->is_paper ? examiner_plan(task, memory, &run->exam)
                       : guide_plan(task, memory, &run->guide));
     run->models =

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/ranks/ranks.h"
 #include "host/run/gpu.h"
 #include "kernels/check/check.h"
 #include "kernels/cpu/cpu.h"
@@ -25,7 +26,7 @@ static graft_status open_gpu(graft_context *context, const gpus *found, int32_t 
 
 static graft_status open_cpu(graft_context *context, int32_t variant, device **opened)
 {
-    *opened = cpu_open(variant, setting_integer(&context->settings, SET_THREADS));
+    *opened = cpu_open(variant, thread_count(context));
     return *opened ? GRAFT_OK : OUT_OF_MEMORY(context);
 }
 
@@ -36,10 +37,11 @@ static graft_status open_named(graft_context *context, device **opened)
     *opened = NULL;
     if (automatic || !strncmp(name, "cuda", 4)) {
         gpus found = gpus_find();
+        int32_t own = local_rank(context) % GREATEST(found.count, 1); // Slurm may show just one
         if (!automatic)
-            return open_gpu(context, &found, name[4] ? (int32_t)strtol(name + 5, NULL, 10) : 0,
+            return open_gpu(context, &found, name[4] ? (int32_t)strtol(name + 5, NULL, 10) : own,
                             opened);
-        if (found.has_driver && open_gpu(context, &found, 0, opened) == GRAFT_OK)
+        if (found.has_driver && open_gpu(context, &found, own, opened) == GRAFT_OK)
             return GRAFT_OK;
         if (found.has_driver)
             warning(context, "using the CPU: %s", graft_message(context));

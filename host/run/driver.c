@@ -5,6 +5,9 @@
 
 #include "host/run/devices.h"
 
+enum { LONGEST_STRIDE = 1 << 16 };
+static const double meeting_seconds = 0.2; // mpirun kills a second after its SIGTERM
+
 typedef struct {
     const problem *task;
     graft_context *context;
@@ -24,13 +27,23 @@ static state_list list_state(const driver *d, const phase *now)
     return state;
 }
 
+/* The second exchange keeps what a failed device gave from being saved. */
+static graft_status gather_members(const driver *d, const phase *now)
+{
+    trainer_gather(d->context, &now->learner);
+    return graft_ranks_agree(d->context, device_status(d->context, &now->memory), NULL);
+}
+
 static graft_status save_checkpoint(driver *d, const phase *now, int32_t step)
 {
     double began = clock_seconds();
-    state_list state = list_state(d, now);
-    TRY(d->method->export(d->run, now, d->model));
-    TRY(model_file_write(d->context, d->saving.checkpoint, d->model,
-                         &(checkpoint){{true, now->number, step}, &state, d->task->on}));
+    TRY(gather_members(d, now));
+    if (own_rank(d->context) == 0) {
+        state_list state = list_state(d, now);
+        TRY(d->method->export(d->run, now, d->model));
+        TRY(model_file_write(d->context, d->saving.checkpoint, d->model,
+                             &(checkpoint){{true, now->number, step}, &state, d->task->on}));
+    }
     d->saved_at = add_time(d->context, GRAFT_TIME_SAVING, began);
     d->has_checkpoint = true;
     return GRAFT_OK;
@@ -56,38 +69,72 @@ static graft_status restore_checkpoint(const driver *d, phase *now)
     return GRAFT_OK;
 }
 
-/* Between steps: report progress, and save if it is time or the user has cancelled. */
-static graft_status attend(driver *d, const phase *now, int32_t step)
+/* What follows some steps. Every rank comes to the same, as each number is the greatest of any. */
+typedef struct {
+    double goes_on, saves, stops;
+    double minus_stride; // the steps until the next look
+} decision;
+
+/* Ranks meet when they look, so they take as many steps as the slowest can between meetings. */
+static int32_t next_stride(const driver *d, int32_t stride, double seconds)
 {
-    graft_status status =
-        progress(d->context, now->name, schedule_rows(&now->rows, step),
-                 schedule_rows(&now->rows, now->learner.steps), trainer_loss(&now->learner));
-    if (!d->saving.checkpoint)
-        return status;
-    if (status == GRAFT_CANCELLED ||
-        clock_seconds() - d->saved_at >= setting_real(&d->context->settings, SET_CHECKPOINT_EVERY))
+    if (rank_count(d->context) == 1)
+        return d->task->on->steps_per_look;
+    double wanted =
+        fmin(meeting_seconds, setting_real(&d->context->settings, SET_CHECKPOINT_EVERY));
+    return (int32_t)fmax(1, fmin(stride * fmin(wanted / seconds, 2), LONGEST_STRIDE));
+}
+
+/* Between steps: report progress, and save if it is time or the user has cancelled. */
+static graft_status attend(driver *d, const phase *now, int32_t step, decision *next)
+{
+    graft_context *context = d->context;
+    next->stops = progress(context, now->name, schedule_rows(&now->rows, step),
+                           schedule_rows(&now->rows, now->learner.steps),
+                           trainer_loss(&now->learner)) == GRAFT_CANCELLED;
+    double began = clock_seconds();
+    next->saves = own_rank(context) == 0 &&
+                  began - d->saved_at >= setting_real(&context->settings, SET_CHECKPOINT_EVERY);
+    TRY(ranks_greatest(context, (double *)next, sizeof *next / sizeof next->saves));
+    add_time(context, GRAFT_TIME_STEPS, began);
+    if (d->saving.checkpoint && (next->saves > 0 || next->stops > 0))
         TRY(save_checkpoint(d, now, step));
-    if (status == GRAFT_CANCELLED)
-        set_message(d->context,
+    if (!(next->stops > 0))
+        return GRAFT_OK;
+    if (d->saving.checkpoint)
+        set_message(context,
                     "stopped in %s, and saved %s: repeat the command with --resume to continue",
                     now->name, d->saving.checkpoint);
-    return status;
+    else
+        set_message(context, "stopped");
+    return GRAFT_CANCELLED;
+}
+
+static void queue_step(driver *d, phase *now, int32_t step)
+{
+    for (int32_t i = 0; now->learner.splitting && i < LENGTH(now->kinds); i++)
+        now->kinds[i].has_run = false; // so it is never recorded: the host has a part in it
+    if (now->learner.own.count)
+        phase_step(now, d->method->step, d->run, step);
 }
 
 static graft_status run_steps(driver *d, phase *now, int32_t step)
 {
-    device *on = d->task->on;
     const trainer *learner = &now->learner;
-    for (int state = WATCH_RUNNING; state == WATCH_RUNNING && step < learner->steps;) {
+    decision next = {.goes_on = true, .minus_stride = -next_stride(d, 1, INFINITY)};
+    while (next.goes_on > 0 && step < learner->steps) {
         double began = clock_seconds();
-        for (int32_t queued = 0; queued < on->steps_per_look && step < learner->steps; queued++)
-            phase_step(now, d->method->step, d->run, step++);
-        state = trainer_look(learner);
-        add_time(d->context, GRAFT_TIME_STEPS, began);
+        int32_t stride = (int32_t)-next.minus_stride;
+        for (int32_t queued = 0; queued < stride && step < learner->steps; queued++)
+            queue_step(d, now, step++);
+        int state = trainer_look(learner);
+        double seconds = add_time(d->context, GRAFT_TIME_STEPS, began) - began;
         TRY(phase_status(d->context, now));
         if (state == WATCH_DIVERGED)
             return FAIL(d->context, DIVERGED, "the loss is NaN or infinite");
-        TRY(attend(d, now, step));
+        next = (decision){.goes_on = state == WATCH_RUNNING,
+                          .minus_stride = -next_stride(d, stride, seconds)};
+        TRY(attend(d, now, step, &next));
     }
     return GRAFT_OK;
 }
@@ -107,20 +154,36 @@ static graft_status record_phase(driver *d, phase *now)
     return GRAFT_OK;
 }
 
+/* Each rank has done the work between phases for itself, and unlike devices may disagree. */
+static graft_status start_phase(driver *d, phase *now)
+{
+    TRY(d->method->start_phase(d->run, now));
+    state_list state = list_state(d, now);
+    for (int32_t i = 0; i < state.count; i++)
+        ranks_follow(d->context, d->task->on, state.items[i]);
+    return ranks_status(d->context);
+}
+
+static graft_status end_phase(driver *d, phase *now)
+{
+    TRY(gather_members(d, now));
+    TRY(d->method->end_phase(d->run, now));
+    ranks_follow(d->context, NULL, (state_item){.count = 1, .values = &now->score});
+    return ranks_status(d->context);
+}
+
 static graft_status run_phase(driver *d, phase *now)
 {
     bool restored = d->saving.resumed_from && now->number == d->saving.stopped.phase;
     double began = clock_seconds();
     TRY(d->method->plan_phase(d->run, now));
     TRY(device_status(d->context, &now->memory));
-    if (restored)
-        TRY(restore_checkpoint(d, now));
-    else
-        TRY(d->method->start_phase(d->run, now));
+    trainer_deal(d->context, &now->learner);
+    TRY(restored ? restore_checkpoint(d, now) : start_phase(d, now));
     add_time(d->context, GRAFT_TIME_BETWEEN_STEPS, began);
     TRY(run_steps(d, now, restored ? d->saving.stopped.step : 0));
     began = clock_seconds();
-    TRY(d->method->end_phase(d->run, now));
+    TRY(end_phase(d, now));
     add_time(d->context, GRAFT_TIME_BETWEEN_STEPS, began);
     return record_phase(d, now);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "host/base/claim.h"
+#include "host/run/agreement.h"
 #include "host/run/devices.h"
 #include "host/run/driver.h"
 #include "host/run/prepare.h"
@@ -18,17 +19,25 @@ typedef struct {
     arena memory;
 } training;
 
+static graft_status take_output(training *t)
+{
+    graft_context *context = t->context;
+    TRY(graft_output_check(context, t->path, NULL, 0));
+    TRY(claim_output(context, t->path, &t->output));
+    TRY(resume_find(context, t->path, &t->earlier));
+    TRY(graft_output_check(context, t->earlier.checkpoint, NULL, 0));
+    remove_stale_temporaries(t->path);
+    remove_stale_temporaries(t->earlier.checkpoint);
+    return GRAFT_OK;
+}
+
 static graft_status check_run(training *t)
 {
     graft_context *context = t->context;
-    if (t->path) {
-        TRY(graft_output_check(context, t->path, NULL, 0));
-        TRY(claim_output(context, t->path, &t->output));
+    bool leads = own_rank(context) == 0;
+    TRY(graft_ranks_agree(context, t->path && leads ? take_output(t) : GRAFT_OK, NULL));
+    if (t->path && !leads)
         TRY(resume_find(context, t->path, &t->earlier));
-        TRY(graft_output_check(context, t->earlier.checkpoint, NULL, 0));
-        remove_stale_temporaries(t->path);
-        remove_stale_temporaries(t->earlier.checkpoint);
-    }
     if (setting_is(&context->settings, SET_METHOD, "auto"))
         return GRAFT_OK;
     return settings_check(context, &context->settings, setting_method(&context->settings));
@@ -49,7 +58,7 @@ graft_status graft_train_check(graft_context *context, const char *path)
     if (status == GRAFT_OK && !setting_is(&context->settings, SET_DEVICE, "auto"))
         status = device_open(context, FOR_TRAINING, &t.memory.on);
     end_training(&t);
-    return status;
+    return graft_ranks_agree(context, status, NULL);
 }
 
 static graft_status new_model(graft_context *context, const graft_data *data, graft_model **model)
@@ -135,6 +144,7 @@ static graft_status train(training *t, graft_data *data)
         TRY(check_flags_were_used(context, data));
     TRY(resumed ? resume_check_data(context, earlier, data)
                 : new_model(context, data, &earlier->model));
+    TRY(check_ranks_agree(context, t->path, earlier));
     if (resumed && !earlier->stopped.is_checkpoint) {
         note(context, "%s is this run's finished model already", t->path);
         return GRAFT_OK;
@@ -144,6 +154,7 @@ static graft_status train(training *t, graft_data *data)
     problem task;
     TRY(device_open(context, FOR_TRAINING, &t->memory.on));
     TRY(device_quick_check(context, t->memory.on));
+    TRY(ranks_compare_devices(context, t->memory.on));
     began = clock_seconds();
     TRY(prepare_problem(context, data, earlier->model, &t->memory, &task));
     add_time(context, GRAFT_TIME_VECTORISING, began);
@@ -152,7 +163,8 @@ static graft_status train(training *t, graft_data *data)
                               earlier->stopped}));
     if (data->earlier)
         TRY(update_history(context, data->earlier, earlier->model));
-    if (!t->path)
+    TRY(graft_ranks_agree(context, GRAFT_OK, NULL));
+    if (!t->path || own_rank(context) != 0)
         return GRAFT_OK;
     began = clock_seconds();
     TRY(graft_model_save(context, earlier->model, t->path));
@@ -165,7 +177,7 @@ graft_status graft_train(graft_context *context, graft_data *data, const char *p
                          graft_model **model)
 {
     training t = {.context = context, .path = path};
-    graft_status status = train(&t, data);
+    graft_status status = graft_ranks_agree(context, train(&t, data), NULL);
     *model = NULL;
     if (status == GRAFT_OK) {
         *model = t.earlier.model;

@@ -8,6 +8,13 @@ void trainer_plan(arena *memory, trainer *learner)
 {
     int64_t members = learner->members, weights = members * learner->size;
     learner->on = memory->on;
+    learner->own = (member_range){0, learner->members};
+    if (learner->splitting && rank_count(learner->splitting) == 1)
+        learner->splitting = NULL;
+    if (learner->splitting) { // one sum a step, whatever each rank's device likes
+        learner->range = learner->members;
+        learner->host_losses = ON_HOST(memory, float, members * learner->most_rows);
+    }
     if (!learner->range)
         learner->range = LEAST(learner->members, memory->on->members_per_call);
     learner->weights = ON_DEVICE(memory, float, weights);
@@ -22,14 +29,42 @@ void trainer_plan(arena *memory, trainer *learner)
     learner->seen = ON_HOST(memory, watch, members);
 }
 
+void trainer_deal(const graft_context *context, trainer *learner)
+{
+    if (!learner->splitting)
+        learner->own = own_portion(context, learner->members);
+}
+
+void trainer_gather(graft_context *context, const trainer *learner)
+{
+    if (learner->splitting || rank_count(context) == 1)
+        return;
+    state_list state = {0};
+    trainer_list_state(learner, &state);
+    for (int32_t i = 0; i < state.count; i++)
+        ranks_gather(context, learner->on, state.items[i], learner->members);
+    trainer_look(learner);
+}
+
+row_choice trainer_slice(const trainer *learner, row_choice rows)
+{
+    if (!learner->splitting)
+        return rows;
+    portion own = own_portion(learner->splitting, rows.rows);
+    rows.order += own.first;
+    rows.rows = own.count;
+    return rows;
+}
+
 bool next_members(const trainer *learner, member_range *members)
 {
-    int32_t running = members->first + members->count;
-    while (running < learner->members && learner->seen[running].state != WATCH_RUNNING)
+    int32_t start = learner->own.first, end = start + learner->own.count;
+    int32_t running = GREATEST(start, members->first + members->count);
+    while (running < end && learner->seen[running].state != WATCH_RUNNING)
         running++;
-    int32_t first = running - running % learner->range;
-    *members = (member_range){first, LEAST(learner->range, learner->members - first)};
-    return running < learner->members;
+    int32_t first = running - (running - start) % learner->range;
+    *members = (member_range){first, LEAST(learner->range, end - first)};
+    return running < end;
 }
 
 layer layer_at(float *blocks, int64_t size, int64_t offset, int32_t inputs, int32_t outputs)
@@ -47,16 +82,42 @@ void randomise_layer(device *on, layer weights, int32_t members, draw_stream str
         .limit = (float)sqrt(6 / ((double)weights.inputs + weights.outputs)));
 }
 
+/* Leaves one row loss for each member. */
+static void sum_losses(const trainer *learner, int64_t rows)
+{
+    device *on = learner->on;
+    float *losses = learner->host_losses;
+    if (rows)
+        on->ops.download(on, losses, learner->row_losses, learner->members * rows * sizeof *losses);
+    for (int64_t m = 0; m < learner->members; m++) {
+        double sum = 0;
+        for (int64_t row = 0; row < rows; row++)
+            sum += losses[m * rows + row];
+        losses[m] = (float)sum;
+    }
+    ranks_sum(learner->splitting, NULL, losses, learner->members, 1);
+    on->ops.upload(on, learner->row_losses, losses, learner->members * sizeof *losses);
+}
+
 void trainer_judge(const trainer *learner, member_range members, int32_t rows, float scale)
 {
     int64_t first = members.first;
-    RUN(learner->on, judge, .members = members.count, .rows = rows,
+    if (learner->splitting)
+        sum_losses(learner, rows);
+    RUN(learner->on, judge, .members = members.count, .rows = learner->splitting ? 1 : rows,
         .row_losses = learner->row_losses, .scale = scale, .patience = learner->patience,
         .watches = learner->watches + first, .curve = learner->curve + first * learner->steps,
         .curve_length = learner->steps);
 }
 
-void trainer_update(const trainer *learner, member_range members)
+void trainer_sum_gradients(const trainer *learner, int32_t own_rows, int32_t all_rows)
+{
+    if (learner->splitting)
+        ranks_sum(learner->splitting, learner->on, learner->gradient,
+                  learner->members * learner->size, (float)own_rows / (float)all_rows);
+}
+
+static void optimise(const trainer *learner, member_range members)
 {
     int64_t start = members.first * learner->size;
     if (!learner->step_squares) {
@@ -77,12 +138,22 @@ void trainer_update(const trainer *learner, member_range members)
         .step = learner->anneals ? learner->step : NULL, .steps = learner->steps);
 }
 
+void trainer_update(const trainer *learner, member_range members)
+{
+    optimise(learner, members);
+    if (learner->splitting)
+        ranks_follow(learner->splitting, learner->on,
+                     (state_item){.count = learner->members * learner->size,
+                                  .values = learner->weights,
+                                  .on_device = true});
+}
+
 int trainer_look(const trainer *learner)
 {
     int state = WATCH_STOPPED;
     learner->on->ops.download(learner->on, learner->seen, learner->watches,
                               learner->members * sizeof(watch));
-    for (int32_t m = 0; m < learner->members; m++) {
+    for (int32_t m = learner->own.first; m < learner->own.first + learner->own.count; m++) {
         if (learner->seen[m].state == WATCH_DIVERGED)
             return WATCH_DIVERGED;
         if (learner->seen[m].state == WATCH_RUNNING)
@@ -94,7 +165,7 @@ int trainer_look(const trainer *learner)
 double trainer_loss(const trainer *learner)
 {
     double sum = 0;
-    for (int64_t m = 0; m < learner->members; m++) {
+    for (int64_t m = learner->own.first; m < learner->own.first + learner->own.count; m++) {
         float loss = NAN;
         if (learner->seen[m].rounds > 0)
             learner->on->ops.download(
@@ -102,7 +173,7 @@ double trainer_loss(const trainer *learner)
                 learner->curve + m * learner->steps + learner->seen[m].rounds - 1, sizeof loss);
         sum += loss;
     }
-    return sum / learner->members;
+    return learner->own.count ? sum / learner->own.count : NAN;
 }
 
 float *trainer_curve(arena *memory, const trainer *learner, int32_t steps_per_point,

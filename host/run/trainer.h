@@ -1,9 +1,15 @@
-/* A flat block of weights for each member, trained and watched on the device. */
+/* A flat block of weights for each member, trained and watched on the device.
+ *
+ * Ranks share the work in one of two ways. Either the members are dealt out, and a rank's copy of
+ * the others' is stale until they are gathered; or each rank trains all on its part of a batch. */
 #ifndef GRAFT_TRAINER_H
 #define GRAFT_TRAINER_H
 
 #include "host/base/memory.h"
+#include "host/ranks/ranks.h"
 #include "host/run/state.h"
+
+typedef portion member_range;
 
 typedef struct {
     /* The caller's to set */
@@ -13,26 +19,34 @@ typedef struct {
     float rmsprop_epsilon; // 0 for AdaDelta; RMSprop always anneals, and keeps no best
     int32_t patience;
     bool keeps_best;
-    bool anneals;  // the rate falls to 0 by the last step
-    int32_t range; // members in a call; 0 for as many as the device likes
+    bool anneals;             // the rate falls to 0 by the last step
+    int32_t range;            // members in a call; 0 for as many as the device likes
+    graft_context *splitting; // whose ranks split each batch; NULL if they do not, or there is one
 
     device *on;
+    member_range own;                                        // that this rank trains
     float *weights, *gradient_squares, *step_squares, *best; // [members, size]
     float *gradient;                                         // [range, size]
     float *row_losses;                                       // [range, most_rows]
     float *curve;                                            // [members, steps]
     watch *watches;                                          // [members]
     uint32_t *step;
-    watch *seen; // the host's copy, from its last look
+    watch *seen;        // the host's copy, from its last look
+    float *host_losses; // like `row_losses`, when splitting
 } trainer;
-
-typedef struct {
-    int32_t first, count;
-} member_range;
 
 void trainer_plan(arena *memory, trainer *learner);
 
-/* Moves on from {0} to each range with a member that was running at the last look. */
+/* Unless the ranks split batches, leaves this one its portion of the members. */
+void trainer_deal(const graft_context *context, trainer *learner);
+
+/* Brings the other ranks' members up to date, and looks. Check the ranks afterwards. */
+void trainer_gather(graft_context *context, const trainer *learner);
+
+/* The part of a batch that this rank trains on, which may be empty. */
+row_choice trainer_slice(const trainer *learner, row_choice rows);
+
+/* Moves on from {0} to each range of its own with a member that was running at the last look. */
 bool next_members(const trainer *learner, member_range *members);
 
 /* A layer that starts at `offset` in each block: [inputs × outputs] weights, then the bias. */
@@ -47,16 +61,20 @@ static inline float *weights_of(const trainer *learner, member_range members)
 void randomise_layer(device *on, layer weights, int32_t members, draw_stream stream,
                      uint32_t tensor_number);
 
-/* Records scale × Σ row_losses as the loss of the weights as they are now. */
+/* Records scale × Σ row_losses as the loss of the weights as they are now. When splitting, the sum
+ * is over every rank's `rows`. */
 void trainer_judge(const trainer *learner, member_range members, int32_t rows, float scale);
+
+/* When splitting, turns the gradient of the mean over a slice into that over the whole batch. */
+void trainer_sum_gradients(const trainer *learner, int32_t own_rows, int32_t all_rows);
 
 /* Keeps those weights if they are the best so far, and changes them. */
 void trainer_update(const trainer *learner, member_range members);
 
-/* Waits for the device. WATCH_DIVERGED if any member has, else WATCH_RUNNING if any is. */
+/* Waits for the device. WATCH_DIVERGED if an own member has, else WATCH_RUNNING if one is. */
 int trainer_look(const trainer *learner);
 
-/* The members' mean loss at the last look. */
+/* Its own members' mean loss at the last look. */
 double trainer_loss(const trainer *learner);
 
 /* The members' mean loss, `steps_per_point` steps at a time. A member that has stopped counts with
