@@ -4,14 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static graft_status find_row_names(const header *head, column_plan *plan)
+#define KEY_REMEDY "give each key to read on the first line, if only as null"
+
+static bool may_gain_columns(const table *grid)
+{
+    return grid->has_lists && grid->has_more;
+}
+
+static graft_status find_row_names(const header *head, const table *grid, naming *found)
 {
     reader *in = head->in;
-    const table *grid = plan->grid;
-    bool names_samples = grid->is_transposed && grid->has_header;
-    TRY(find_naming(head, names_samples ? 0 : NO_COLUMN, &plan->names));
-    if (plan->names.label != NO_COLUMN || !needs_labels(in))
-        return GRAFT_OK;
+    bool names_samples = grid->is_transposed && grid->has_header, may_lack = in->may_lack_labels;
+    in->may_lack_labels = may_lack || may_gain_columns(grid);
+    graft_status status = find_naming(head, names_samples ? 0 : NO_COLUMN, found);
+    bool lacks_labels = found->label == NO_COLUMN && needs_labels(in);
+    in->may_lack_labels = may_lack;
+    if (status != GRAFT_OK || !lacks_labels)
+        return status;
     if (head->names.count == 1)
         return FAIL(in->context, DATA,
                     "%s has only the column %s, and no labels: separate columns with commas, "
@@ -93,37 +102,43 @@ static bool may_be_read(const header *head, const column_plan *plan, int32_t col
            !is_named_as_labels(head, column);
 }
 
-/* Of its first cell that is not empty; −1 if that is a number. */
-static int32_t first_word_row(const table *grid, int32_t column, bool *has_number)
+/* The segment's first row whose cell is not empty, or −1. */
+static int32_t first_filled_row(const table *grid, int32_t column, bool *is_word)
 {
-    double number = NAN;
-    for (int32_t row = grid->has_header; row < grid->rows && isnan(number); row++)
-        if (!table_number(grid, row, column, &number))
+    double number;
+    for (int32_t row = first_new_row(grid); row < grid->rows; row++)
+        if ((*is_word = !table_number(grid, row, column, &number)) || !isnan(number))
             return row;
-    *has_number = !isnan(number);
     return -1;
+}
+
+/* Sets `row` to that of the column's first number, or to −1 if it has none or is no feature. */
+static graft_status find_number(const header *head, const column_plan *plan, int32_t column,
+                                int32_t *row)
+{
+    reader *in = head->in;
+    bool is_word = false;
+    *row = may_be_read(head, plan, column) ? first_filled_row(plan->grid, column, &is_word) : -1;
+    if (!is_word)
+        return GRAFT_OK;
+    return locate_row(
+        in,
+        FAIL(in->context, DATA,
+             "'%s' holds '%.40s', which is not a number such as -1234.5, and no column is "
+             "named text: correct it, name it with %s--label, or choose columns with --text "
+             "COLS or --features NAME=COLS; the columns are %s",
+             list_at(&head->names, column), table_cell(plan->grid, *row, column),
+             plan->names.id == NO_COLUMN ? "--id or " : "", head->summary),
+        plan->grid, *row);
 }
 
 static graft_status list_numeric_columns(const header *head, const column_plan *plan,
                                          column_list *list)
 {
     reader *in = head->in;
-    for (int32_t column = 0; column < head->names.count; column++) {
-        bool has_number = false;
-        int32_t row =
-            may_be_read(head, plan, column) ? first_word_row(plan->grid, column, &has_number) : -1;
+    for (int32_t column = 0, row; column < head->names.count; column++) {
+        TRY(find_number(head, plan, column, &row));
         if (row >= 0)
-            return locate_row(
-                in,
-                FAIL(
-                    in->context, DATA,
-                    "'%s' holds '%.40s', which is not a number such as -1234.5, and no column is "
-                    "named text: correct it, name it with %s--label, or choose columns with --text "
-                    "COLS or --features NAME=COLS; the columns are %s",
-                    list_at(&head->names, column), table_cell(plan->grid, row, column),
-                    plan->names.id == NO_COLUMN ? "--id or " : "", head->summary),
-                plan->grid, row);
-        if (has_number)
             TRY(column_list_add(in->context, list, column));
     }
     if (list->count)
@@ -138,18 +153,20 @@ static graft_status list_numeric_columns(const header *head, const column_plan *
 static int32_t only_text(const header *head, const column_plan *plan)
 {
     int32_t found = NO_COLUMN, count = 0;
-    bool has_number;
+    bool is_word = false;
     for (int32_t column = 0; head->in->data->is_view_file && column < head->names.count; column++)
         if (may_be_read(head, plan, column) && ++count)
             found = column;
-    return count == 1 && first_word_row(plan->grid, found, &has_number) >= 0 ? found : NO_COLUMN;
+    return count == 1 && first_filled_row(plan->grid, found, &is_word) >= 0 && is_word ? found
+                                                                                       : NO_COLUMN;
 }
 
 /* The column named text, or else all the columns of numbers. */
-static graft_status add_usual_view(const header *head, const column_plan *plan, layout *to)
+static graft_status add_usual_view(const header *head, column_plan *plan, layout *to)
 {
     int32_t text;
     TRY(header_find_usual(head, SET_TEXT, USUAL_TEXT, &text));
+    plan->is_by_content = text == NO_COLUMN;
     text = text == NO_COLUMN ? only_text(head, plan) : text;
     if (text != NO_COLUMN)
         return add_view(head, "text", true, &(column_list){.count = 1, .columns = &text}, to);
@@ -161,10 +178,18 @@ static graft_status add_usual_view(const header *head, const column_plan *plan, 
     return status;
 }
 
-static graft_status find_views(const header *head, const column_plan *plan, layout *to)
+static graft_status find_flagged_views(const header *head, layout *to, int64_t *columns)
 {
     TRY(add_flagged_views(head, SET_TEXT, to));
     TRY(add_flagged_views(head, SET_FEATURES, to));
+    for (int32_t v = 0; v < to->view_count; v++)
+        *columns += to->views[v].columns.count;
+    return GRAFT_OK;
+}
+
+static graft_status find_views(const header *head, column_plan *plan, layout *to)
+{
+    TRY(find_flagged_views(head, to, &plan->flagged_columns));
     return to->view_count ? GRAFT_OK : add_usual_view(head, plan, to);
 }
 
@@ -265,14 +290,12 @@ static graft_status check_views_differ(const header *head, const column_plan *pl
     return shared ? wrong_views(head->in, "columns whose names fit several views") : GRAFT_OK;
 }
 
-graft_status columns_plan(const header *head, const table *grid, column_plan *plan)
+static graft_status make_plan(const header *head, column_plan *plan)
 {
     graft_data *data = head->in->data;
-    bool first = !data->layout.view_count;
     bool flagged = data->settings.given[SET_TEXT] || data->settings.given[SET_FEATURES];
-    *plan = (column_plan){.grid = grid};
-    TRY(find_row_names(head, plan));
-    if (first)
+    TRY(find_row_names(head, plan->grid, &plan->names));
+    if (plan->is_first)
         TRY(find_views(head, plan, &data->layout));
     TRY(dataset_settle(head->in));
     if (!names_columns(&data->layout) || (flagged && data->for_model)) {
@@ -284,7 +307,116 @@ graft_status columns_plan(const header *head, const table *grid, column_plan *pl
     TRY(match_views(head, &data->layout, plan));
     if (data->layout.has_view_files)
         TRY(check_views_differ(head, plan));
-    return first ? report_unused(head, plan) : GRAFT_OK;
+    return plan->is_first && !may_gain_columns(plan->grid) ? report_unused(head, plan) : GRAFT_OK;
+}
+
+graft_status columns_plan(const header *head, const table *grid, column_plan *plan)
+{
+    reader *in = head->in;
+    *plan = (column_plan){.grid = grid,
+                          .known_columns = head->names.count,
+                          .is_first = !in->data->layout.view_count,
+                          .names_labels = !in->data->layout.label_column};
+    graft_status status = make_plan(head, plan);
+    if (status == GRAFT_ERROR_DATA && may_gain_columns(grid))
+        set_message(in->context, "%s (the keys are those of " FIRST_SEGMENT ": " KEY_REMEDY ")",
+                    graft_message(in->context));
+    if (status == GRAFT_OK && plan->names.label == NO_COLUMN && needs_labels(in))
+        note(in->context, "%s: " FIRST_SEGMENT " has no labels; looking for them further on",
+             in->path);
+    return status;
+}
+
+/* ---- Later segments */
+
+static graft_status starts_late(const header *head, const char *what)
+{
+    return FAIL(head->in->context, DATA,
+                "%s: a key of %s is not in " FIRST_SEGMENT
+                ", whose rows are read already: " KEY_REMEDY "; its keys are %s",
+                head->in->path, what, head->summary);
+}
+
+/* Looking for the names warns, and lists the columns to keep, and both were done before. */
+static graft_status find_names_again(const header *head, const table *grid, bool may_warn,
+                                     naming *found)
+{
+    reader *in = head->in;
+    graft_callback callback = in->context->callback;
+    int32_t kept_names = in->data->kept_names.count;
+    in->context->callback = may_warn ? callback : NULL;
+    graft_status status = find_row_names(head, grid, found);
+    in->context->callback = callback;
+    in->data->kept_names.count = kept_names;
+    free(found->kept.columns);
+    return status;
+}
+
+static graft_status review_names(const header *head, column_plan *plan)
+{
+    const graft_data *data = head->in->data;
+    naming *names = &plan->names, now;
+    int32_t usual;
+    TRY(find_names_again(head, plan->grid, false, &now));
+    if (now.label != NO_COLUMN && plan->names_labels && !data->settings.given[SET_LABEL])
+        TRY(header_find_usual(head, SET_LABEL, USUAL_LABELS, &usual)); // refuses a second
+    if (now.label != names->label && header_find(head, data->layout.label_column) != now.label)
+        TRY(find_names_again(head, plan->grid, true, &now)); // it has another name than usual
+    if (names->label != NO_COLUMN && now.label != names->label)
+        return starts_late(head, "the labels");
+    if (names->group != NO_COLUMN && now.group != names->group)
+        return starts_late(head, "the groups");
+    if (now.id != names->id)
+        return starts_late(head, "the ids");
+    if (now.kept.count != names->kept.count)
+        return starts_late(head, "--keep");
+    names->label = now.label;
+    names->group = now.group;
+    return GRAFT_OK;
+}
+
+static graft_status review_keys(const header *head, column_plan *plan)
+{
+    layout flagged = {0};
+    int64_t columns = 0;
+    TRY(review_names(head, plan));
+    graft_status status =
+        plan->flagged_columns ? find_flagged_views(head, &flagged, &columns) : GRAFT_OK;
+    layout_free(&flagged);
+    TRY(status);
+    if (columns != plan->flagged_columns ||
+        (plan->is_by_content && header_find(head, USUAL_TEXT) != NO_COLUMN))
+        return starts_late(head, "a view");
+    plan->known_columns = head->names.count;
+    return plan->is_first && !plan->grid->has_more ? report_unused(head, plan) : GRAFT_OK;
+}
+
+/* A column that was left out for being empty must stay so. */
+static graft_status review_empty_columns(const header *head, const column_plan *plan)
+{
+    const column_list *read = plan->views;
+    for (int32_t column = 0, next = 0, row = -1; column < head->names.count; column++) {
+        if (next < read->count && read->columns[next] == column)
+            next++;
+        else
+            TRY(find_number(head, plan, column, &row));
+        if (row >= 0)
+            return locate_row(
+                head->in,
+                FAIL(head->in->context, DATA,
+                     "'%s' has a number, but none in " FIRST_SEGMENT ", whose rows "
+                     "are read without it: choose columns with --features NAME=COLS%s",
+                     list_at(&head->names, column), head->has_lists ? ", and " KEY_REMEDY : ""),
+                plan->grid, row);
+    }
+    return GRAFT_OK;
+}
+
+graft_status columns_review(const header *head, column_plan *plan)
+{
+    if (head->has_lists && (head->names.count > plan->known_columns || !plan->grid->has_more))
+        TRY(review_keys(head, plan));
+    return plan->is_by_content ? review_empty_columns(head, plan) : GRAFT_OK;
 }
 
 void columns_free(column_plan *plan)

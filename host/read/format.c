@@ -155,7 +155,7 @@ graft_status input_review(reader *in, input *opened)
     if (opened->format != FORMAT_TEXT)
         return locate(in,
                       FAIL(in->context, DATA,
-                           "a label as in fastText lines, though " FIRST_SEGMENT " have none"),
+                           "a label as in fastText lines, though " FIRST_SEGMENT " has none"),
                       "line", text_file_line(file, label - file->text));
     opened->format = FORMAT_FASTTEXT;
     in->kind = formats[FORMAT_FASTTEXT].kind;

@@ -84,7 +84,7 @@ graft_status header_add_all(header *head, const string_list *names)
 graft_status header_read(header *head, const table *grid)
 {
     head->has_lists = grid->has_lists;
-    for (int32_t column = 0; column < grid->columns; column++) {
+    for (int32_t column = head->names.count; column < grid->columns; column++) {
         char number[16];
         snprintf(number, sizeof number, "%d", column + 1);
         const char *name = grid->has_header ? table_cell(grid, 0, column) : number;

@@ -32,6 +32,8 @@ typedef struct {
 
 graft_status header_add(header *head, const char *name);
 graft_status header_add_all(header *head, const string_list *names);
+
+/* Adds those of its columns that are new. */
 graft_status header_read(header *head, const table *grid);
 void header_free(header *head);
 

@@ -6,7 +6,7 @@
 #include "host/data/labels.h"
 #include "host/read/table.h"
 
-/* A grid may have this many cells, or else this many for each value that the file has. */
+/* A grid may have this many cells, and this many more for each value that its segment has. */
 enum { FREE_CELLS = 10000000, CELLS_A_VALUE = 100 };
 
 /* Jansson takes only UTF-8, so this non-character carries INVALID_BYTE through it. */
@@ -19,9 +19,7 @@ typedef struct {
 typedef struct {
     reader *in;
     table *grid;
-    string_set keys;    // in lower case
-    string_list names;  // as first spelled
-    string_list values; // of all rows
+    string_list values; // of the segment's rows
     place *places;      // [values]
     char *bytes;        // a line, or a cell, being rewritten
     int64_t places_capacity, capacity, length;
@@ -119,12 +117,12 @@ static graft_status end_value(flattening *f, const char *name)
     if (strstr(name, stand_in))
         return not_utf8(f->in, "a key");
     normalise(name, FOLD_CASE, key, sizeof key);
-    int32_t column = set_add(&f->keys, key, strlen(key)), count = f->values.count;
+    int32_t column = set_add(&f->grid->keys, key, strlen(key)), count = f->values.count;
     if (column == MOST_COLUMNS)
         return FAIL(f->in->context, DATA, "there are more than %d keys and places in lists",
                     MOST_COLUMNS);
     if (f->failed || column < 0 ||
-        (column == f->names.count && !list_add_string(&f->names, name)) ||
+        (column == f->grid->names.count && !list_add_string(&f->grid->names, name)) ||
         !RESERVE(f->places, f->places_capacity, count + 1L) ||
         !list_add(&f->values, f->bytes, f->length))
         return OUT_OF_MEMORY(f->in->context);
@@ -212,14 +210,14 @@ static graft_status fill_grid(flattening *f, int32_t *found)
 {
     graft_context *context = f->in->context;
     table *grid = f->grid;
-    if (!list_add_all(&grid->cells, &f->names))
+    if (!list_add_all(&grid->cells, &f->grid->names))
         return OUT_OF_MEMORY(context);
     for (int32_t row = 1, value = 0; row < grid->rows; row++) {
         for (; value < f->values.count && f->places[value].row == row; value++) {
             if (found[f->places[value].column])
                 return locate_row(f->in,
                                   FAIL(context, DATA, "the key '%s' is there twice: keep one",
-                                       list_at(&f->names, f->places[value].column)),
+                                       list_at(&f->grid->names, f->places[value].column)),
                                   grid, row);
             found[f->places[value].column] = value + 1;
         }
@@ -235,13 +233,17 @@ static graft_status parse(flattening *f, const text_file *file)
 {
     graft_context *context = f->in->context;
     table *grid = f->grid;
+    grid->rows = grid->cells.count = 0;
     TRY(table_end_row(context, grid, 1)); // the header
-    for (line at = {0}; next_line(file, &at);) {
+    for (grid->last = (line){0}; next_line(file, &grid->last);) {
+        line at = grid->last;
         trim(&at.text, &at.length);
         if (at.length)
             TRY(locate(f->in, parse_line(f, &at), "line", at.number));
     }
-    grid->columns = f->names.count;
+    grid->columns = f->grid->names.count;
+    if (grid->rows == 1 && grid->has_more && !grid->columns)
+        return GRAFT_OK;
     if (!grid->columns)
         return FAIL(context, DATA, "%s has no rows", f->in->path);
     if ((int64_t)grid->rows * grid->columns > FREE_CELLS + (int64_t)CELLS_A_VALUE * f->values.count)
@@ -259,9 +261,8 @@ graft_status parse_json_lines(reader *in, const text_file *file, table *grid)
 {
     flattening f = {.in = in, .grid = grid};
     grid->has_header = grid->has_lists = true;
+    grid->has_more = file->rest;
     graft_status status = parse(&f, file);
-    set_free(&f.keys);
-    list_free(&f.names);
     list_free(&f.values);
     free(f.places);
     free(f.bytes);

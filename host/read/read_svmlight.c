@@ -90,16 +90,24 @@ static graft_status parse_line(svmlight_reader *r, line rest)
 }
 
 /* Training files that are all svmlight make one view between them, as wide as any needs. */
-static void widen(svmlight_reader *r, view_layout *view)
+static graft_status widen(svmlight_reader *r, view_layout *view)
 {
-    raw_view *earlier = &r->in->data->views[0];
-    if (r->lowest < view->first_index && !r->in->data->settings.given[SET_INDEX_BASE]) {
+    reader *in = r->in;
+    raw_view *earlier = &in->data->views[0];
+    if (r->lowest < view->first_index && !in->data->settings.given[SET_INDEX_BASE]) {
+        if (in->data->paged_rows)
+            return locate(in,
+                          FAIL(in->context, DATA,
+                               "the first index 0, after rows that were stored as counting from 1: "
+                               "pass --index-base 0"),
+                          "line", r->zero_line);
         for (int64_t e = 0; e < earlier->count; e++)
             earlier->entries[e].column++;
         view->first_index = 0;
         view->width++;
     }
     view->width = GREATEST(view->width, r->highest + 1 - view->first_index);
+    return GRAFT_OK;
 }
 
 /* A view from another format has no base, so the indices or the flag must show it. */
@@ -144,7 +152,7 @@ static graft_status settle_layout(svmlight_reader *r, bool had_index, bool has_m
         view->width = 0;
     if (r->is_first || (view->first_index != NO_INDEX && !data->for_model && !data->earlier &&
                         !data->is_view_file && in->role != GRAFT_ROWS_TEST))
-        widen(r, view);
+        TRY(widen(r, view));
     view->width = GREATEST(view->width, 1);
     return find_base(r, view, has_more);
 }

@@ -1,5 +1,6 @@
 /* The rows of a table: CSV, TSV or JSON Lines. */
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -9,17 +10,23 @@
 
 typedef struct {
     reader *in;
+    input *from;
+    dialect form; // unless it is JSON
     table grid;
     header head;
     column_plan plan;
     int32_t spare_ids[MOST_SPARE_IDS];
     char decimal_mark; // the first that a number had
+    int64_t rows;      // so far, with repeats of the header
+    int64_t empty_rows;
+    string_set totals;  // first cells so far that are named like a total
+    bool ends_in_total; // so far: in the last of those, which no other row has
 } table_reader;
 
 /* Beside decimal commas, 1.200 is likely to be twelve hundred. */
 static graft_status check_decimal_mark(table_reader *t, const char *cell)
 {
-    const char *mark = strpbrk(cell, ".,");
+    const char *mark = t->grid.has_decimal_commas || !t->decimal_mark ? strpbrk(cell, ".,") : NULL;
     if (mark && !t->decimal_mark)
         t->decimal_mark = *mark;
     if (!mark || *mark == t->decimal_mark)
@@ -133,67 +140,114 @@ static void check_first_row(reader *in, table *grid, dialect form)
             in->path);
 }
 
-static void warn_of_total(reader *in, const table *grid)
+static bool is_named_as_total(const char *cell)
 {
-    const char *names = "total,totals,total:,grand total,sum,mean,average",
-               *cell = table_cell(grid, grid->rows - 1, 0);
-    for (int32_t row = 0; row < grid->rows - 1; row++)
-        if (!strcmp(cell, table_cell(grid, row, 0)))
-            return;
-    for (char name[16]; grid->columns > 1 && next_item(&names, ",", name, sizeof name);)
-        if (!strcasecmp(cell, name))
-            warning(in->context,
-                    "%s: its last line, '%s', is read as a row: if it is none, remove it", in->path,
-                    cell);
+    static const char *const names[] = {"total", "totals", "total:", "grand total",
+                                        "sum",   "mean",   "average"};
+    for (int32_t i = 0; i < LENGTH(names); i++)
+        if ((*cell | 0x20) == *names[i] && !strcasecmp(cell, names[i]))
+            return true;
+    return false;
 }
 
-static graft_status parse_delimited(reader *in, const input *from, table *grid)
+static graft_status watch_for_total(table_reader *t)
 {
-    dialect form;
-    use_setting(in, SET_NO_HEADER);
-    grid->has_header = !setting_is(&in->data->settings, SET_NO_HEADER, "true");
-    TRY(find_dialect(in, &from->text, grid->has_header, from->format == FORMAT_TSV ? '\t' : 0,
-                     &form));
-    TRY(parse_csv(in, &from->text, form, false, grid));
-    if (grid->empty_rows)
-        note(in->context, "%s: leaving out %d rows whose cells are all empty", in->path,
-             grid->empty_rows);
-    if (has_samples_in_columns(in, grid, form))
-        return table_transpose(in, grid);
-    if (grid->rows) {
-        check_first_row(in, grid, form);
-        warn_of_total(in, grid);
+    const table *grid = &t->grid;
+    const string_list *seen = &t->totals.list;
+    for (int32_t row = grid->held_rows; grid->columns > 1 && row < grid->rows; row++) {
+        const char *cell = table_cell(grid, row, 0);
+        int32_t before = seen->count;
+        if (is_named_as_total(cell) && set_add(&t->totals, cell, strlen(cell)) < 0)
+            return OUT_OF_MEMORY(t->in->context);
+        t->ends_in_total = seen->count > before;
     }
+    if (t->ends_in_total && !grid->has_more)
+        warning(t->in->context,
+                "%s: its last line, '%s', is read as a row: if it is none, remove it", t->in->path,
+                list_at(seen, seen->count - 1));
     return GRAFT_OK;
 }
 
-static graft_status read_rows(table_reader *t, const input *from)
+static graft_status begin_delimited(table_reader *t, bool *is_turned)
+{
+    reader *in = t->in;
+    text_file *file = &t->from->text;
+    use_setting(in, SET_NO_HEADER);
+    t->grid.has_header = !setting_is(&in->data->settings, SET_NO_HEADER, "true");
+    TRY(find_dialect(in, file, t->grid.has_header, t->from->format == FORMAT_TSV ? '\t' : 0,
+                     &t->form));
+    *is_turned = has_samples_in_columns(in, &t->grid, t->form);
+    if (*is_turned)
+        TRY(text_file_read_rest(in, file));
+    if (t->form.separator != ' ')
+        file->line_end = '\n'; // the dialect says whether a CR ends rows too
+    return GRAFT_OK;
+}
+
+static graft_status parse_delimited(table_reader *t, bool is_turned)
+{
+    reader *in = t->in;
+    table *grid = &t->grid;
+    TRY(parse_csv(in, &t->from->text, t->form, false, grid));
+    t->form.start = 0;
+    t->form.first_line = grid->last.number + 1;
+    t->empty_rows += grid->empty_rows;
+    if (t->empty_rows && !grid->has_more)
+        note(in->context, "%s: leaving out %" PRId64 " rows whose cells are all empty", in->path,
+             t->empty_rows);
+    if (is_turned)
+        return table_transpose(in, grid);
+    if (grid->rows && !grid->held_rows)
+        check_first_row(in, grid, t->form);
+    return watch_for_total(t);
+}
+
+static graft_status read_segment(table_reader *t)
 {
     reader *in = t->in;
     const table *grid = &t->grid;
-    TRY(from->format == FORMAT_JSON_LINES ? parse_json_lines(in, &from->text, &t->grid)
-                                          : parse_delimited(in, from, &t->grid));
-    if (grid->rows <= grid->has_header)
-        return FAIL(in->context, DATA, "%s has no rows%s", in->path,
-                    grid->rows ? " below its header" : "");
+    int32_t first = first_new_row(grid), columns = t->head.names.count;
+    if (!t->rows && grid->rows <= first)
+        return grid->has_more ? GRAFT_OK
+                              : FAIL(in->context, DATA, "%s has no rows%s", in->path,
+                                     grid->rows ? " below its header" : "");
     TRY(header_read(&t->head, grid));
-    TRY(columns_plan(&t->head, grid, &t->plan));
-    TRY(find_spare_ids(&t->head, &t->plan.names, t->spare_ids));
-    for (int32_t row = grid->has_header; row < grid->rows; row++) {
+    TRY(t->rows ? columns_review(&t->head, &t->plan) : columns_plan(&t->head, grid, &t->plan));
+    if (columns < grid->columns)
+        TRY(find_spare_ids(&t->head, &t->plan.names, t->spare_ids));
+    int64_t total = text_file_total(&t->from->text, t->rows + grid->rows - first);
+    for (int32_t row = first; row < grid->rows; row++) {
         if (!repeats_header(grid, row))
             TRY(locate_row(in, read_row(t, row), grid, row));
-        TRY(reading_progress(in, row + 1, grid->rows));
+        TRY(reading_progress(in, ++t->rows, total));
     }
     return GRAFT_OK;
+}
+
+static graft_status read_rows(table_reader *t)
+{
+    reader *in = t->in;
+    text_file *file = &t->from->text;
+    bool is_json = t->from->format == FORMAT_JSON_LINES, is_turned = false;
+    if (!is_json)
+        TRY(begin_delimited(t, &is_turned));
+    for (;;) {
+        TRY(is_json ? parse_json_lines(in, file, &t->grid) : parse_delimited(t, is_turned));
+        TRY(read_segment(t));
+        if (!file->rest)
+            return GRAFT_OK;
+        TRY(text_file_pass(in, file, &t->grid.last));
+        TRY(input_review(in, t->from));
+    }
 }
 
 graft_status read_table(reader *in, input *from)
 {
-    TRY(text_file_read_rest(in, &from->text));
-    table_reader t = {.in = in, .head.in = in};
-    graft_status status = read_rows(&t, from);
+    table_reader t = {.in = in, .from = from, .head.in = in};
+    graft_status status = read_rows(&t);
     columns_free(&t.plan);
     header_free(&t.head);
     table_free(&t.grid);
+    set_free(&t.totals);
     return status;
 }

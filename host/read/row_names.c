@@ -54,7 +54,7 @@ graft_status find_kept(const header *head, column_list *kept)
         }
         TRY(status);
     }
-    for (int32_t i = 0; !data->rows && i < kept->count; i++)
+    for (int32_t i = 0, is_first = !data->kept_names.count; is_first && i < kept->count; i++)
         if (!list_add_string(&data->kept_names, list_at(&head->names, kept->columns[i])))
             return OUT_OF_MEMORY(head->in->context);
     return GRAFT_OK;

@@ -51,6 +51,8 @@ graft_status table_transpose(reader *in, table *grid)
 void table_free(table *grid)
 {
     list_free(&grid->cells);
+    set_free(&grid->keys);
+    list_free(&grid->names);
     free(grid->lines);
 }
 
@@ -63,7 +65,7 @@ bool table_number(const table *grid, int32_t row, int32_t column, double *number
 {
     const char *cell = table_cell(grid, row, column);
     char plain[64];
-    size_t minus = strncmp(cell, "−", strlen("−")) ? 0 : strlen("−");
+    size_t minus = *cell == *"−" && !strncmp(cell, "−", strlen("−")) ? strlen("−") : 0;
     if ((minus || (grid->has_decimal_commas && strchr(cell, ','))) &&
         snprintf(plain, sizeof plain, "%s%s", minus ? "-" : "", cell + minus) < (int)sizeof plain) {
         if (grid->has_decimal_commas && strchr(plain, ','))

@@ -1,11 +1,20 @@
-/* A table as a grid of cells, without the spaces around them. */
+/* A segment of a table as a grid of cells, without the spaces around them. */
 #ifndef GRAFT_TABLE_H
 #define GRAFT_TABLE_H
 
 #include "host/read/dialect.h"
 #include "host/read/reader.h"
 
-/* Start from {0}, and free it whatever happens. */
+/* What the quotes between tabs have shown themselves to be. What is likely may be contradicted. */
+typedef enum {
+    QUOTES_UNSEEN,
+    QUOTES_PLAIN,
+    QUOTES_LIKELY_PLAIN,
+    QUOTES_LIKELY_CSV,
+    QUOTES_CSV
+} quoting;
+
+/* Start from {0}, parse each segment into it in turn, and free it whatever happens. */
 typedef struct {
     int32_t rows, columns; // a header is one of the rows; empty rows are left out
     int32_t empty_rows;    // of those, that have separators
@@ -13,13 +22,20 @@ typedef struct {
     int64_t *lines;        // [rows] where each row starts in the file
     int64_t lines_capacity;
     bool has_header, has_decimal_commas, has_lists, is_transposed;
+    int32_t held_rows; // 1 if the table's first row is still here from an earlier segment
+    line last;         // its `next` and `number` say where the segment's last whole row ends
+    bool has_more;     // segments
+    quoting quotes;
+    string_set keys;   // of JSON, in lower case
+    string_list names; // those, as first spelled
 } table;
 
 /* csv.c. With `keep_blanks`, a blank line of a table with one column is a row. */
 graft_status parse_csv(reader *in, const text_file *file, dialect form, bool keep_blanks,
                        table *grid);
 
-/* json_lines.c. Each key is a column: "a.b" in an object a, "a.1" in a list a of numbers. */
+/* json_lines.c. Each key is a column: "a.b" in an object a, "a.1" in a list a of numbers.
+ * A later segment may add columns. */
 graft_status parse_json_lines(reader *in, const text_file *file, table *grid);
 
 /* ---- table.c */
@@ -32,6 +48,12 @@ void table_free(table *grid);
 
 /* As `locate` does, for a row. */
 graft_status locate_row(reader *in, graft_status status, const table *grid, int32_t row);
+
+/* The first that is not a header, nor read already. */
+static inline int32_t first_new_row(const table *grid)
+{
+    return grid->has_header || grid->held_rows;
+}
 
 static inline int32_t cell_index(const table *grid, int32_t row, int32_t column)
 {

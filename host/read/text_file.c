@@ -262,20 +262,15 @@ graft_status text_file_read_rest(reader *in, text_file *file)
     return file->rest ? lengthen(in->context, file, INT64_MAX) : GRAFT_OK;
 }
 
-graft_status text_file_advance(reader *in, text_file *file, size_t used, int64_t number)
-{
-    file->length -= used;
-    memmove(file->text, file->text + used, file->length);
-    file->lines_before = number;
-    return read_on(in->context, file, next_size(file));
-}
-
 graft_status text_file_pass(reader *in, text_file *file, const line *last)
 {
     const char *path = file->rest->path, *feed;
     if (file->length - last->next > LONGEST_LINE)
         return line_too_long(in->context, file, last->next);
-    TRY(text_file_advance(in, file, last->next, GREATEST(last->number, file->lines_before)));
+    file->length -= last->next;
+    memmove(file->text, file->text + last->next, file->length);
+    file->lines_before = GREATEST(last->number, file->lines_before);
+    TRY(read_on(in->context, file, next_size(file)));
     if (file->line_end != '\r' || !(feed = strchr(file->text, '\n')))
         return GRAFT_OK;
     return FAIL(in->context, DATA,

@@ -27,9 +27,6 @@ graft_status text_file_open(reader *in, const char *path, text_file *file);
 graft_status text_file_extend(reader *in, text_file *file);
 graft_status text_file_read_rest(reader *in, text_file *file);
 
-/* The next segment, which begins with whatever follows the `used` bytes and the line `number`. */
-graft_status text_file_advance(reader *in, text_file *file, size_t used, int64_t number);
-
 /* The whole file, as it is. A whole file needs only its buffer freed. */
 graft_status binary_file_read(reader *in, const char *path, text_file *file);
 void text_file_close(text_file *file);
@@ -54,7 +51,7 @@ typedef struct {
  * LF. */
 bool next_line(const text_file *file, line *at);
 
-/* Advances past the line that `next_line` gave last. */
+/* Reads the next segment, which begins with whatever follows that line. */
 graft_status text_file_pass(reader *in, text_file *file, const line *last);
 
 /* Takes the next run of bytes between white space off the front of `rest`. */
