@@ -54,6 +54,11 @@ void *arena_device(arena *memory, int64_t count, size_t item_size, const void *c
     return block;
 }
 
+const void *arena_share(arena *memory, int64_t count, size_t item_size, const void *contents)
+{
+    return memory->on->memory ? arena_device(memory, count, item_size, contents) : contents;
+}
+
 bool arena_adopt(arena *memory, void *thing, void (*destroy)(void *))
 {
     memory->failed |= !RESERVE(memory->blocks, memory->capacity, memory->count + 1);

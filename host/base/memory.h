@@ -27,6 +27,15 @@ void *arena_host(arena *memory, int64_t count, size_t item_size);
 /* `contents` is uploaded unless it is NULL. */
 void *arena_device(arena *memory, int64_t count, size_t item_size, const void *contents);
 
+/* Constant contents on the device: a copy, unless it uses the host's memory. */
+const void *arena_share(arena *memory, int64_t count, size_t item_size, const void *contents);
+
+/* Where to make contents that are only to be shared: `memory` if they will stay in use. */
+static inline arena *home_of_shared(arena *memory, arena *passing)
+{
+    return memory->on->memory ? passing : memory;
+}
+
 /* Freeing the arena will call `destroy`, before any block goes. If false, it will not. */
 bool arena_adopt(arena *memory, void *thing, void (*destroy)(void *));
 
@@ -37,6 +46,8 @@ void arena_free(arena *memory);
 #define ON_DEVICE(memory, type, count) ((type *)arena_device(memory, count, sizeof(type), NULL))
 #define UPLOADED(memory, type, count, contents)                                                    \
     ((type *)arena_device(memory, count, sizeof(type), contents))
+#define SHARED(memory, type, count, contents)                                                      \
+    ((const type *)arena_share(memory, count, sizeof(type), contents))
 
 #define LENGTH(array) ((int32_t)(sizeof(array) / sizeof((array)[0])))
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "host/base/mapped_list.h"
 #include "host/base/memory.h"
 
 static int64_t start_of(const string_list *list, int32_t index)
@@ -14,11 +15,17 @@ static int64_t start_of(const string_list *list, int32_t index)
     return index ? list->ends[index - 1] : 0;
 }
 
+static bool make_room(string_list *list, int64_t bytes, int64_t count)
+{
+    return list->files ? mapped_reserve(list, bytes, count)
+                       : RESERVE(list->bytes, list->bytes_capacity, bytes) &&
+                             RESERVE(list->ends, list->ends_capacity, count);
+}
+
 bool list_add(string_list *list, const char *text, size_t length)
 {
     int64_t start = start_of(list, list->count), end = start + (int64_t)length + 1;
-    if (list->count == INT32_MAX || !RESERVE(list->bytes, list->bytes_capacity, end) ||
-        !RESERVE(list->ends, list->ends_capacity, list->count + 1))
+    if (list->count == INT32_MAX || !make_room(list, end, list->count + 1L))
         return false;
     if (length)
         memcpy(list->bytes + start, text, length);
@@ -42,13 +49,24 @@ bool list_add_all(string_list *list, const string_list *more)
 
 bool list_extend(string_list *list, const char *text, size_t length)
 {
-    int64_t *end = &list->ends[list->count - 1];
-    if (!RESERVE(list->bytes, list->bytes_capacity, *end + (int64_t)length))
+    if (!make_room(list, list_bytes(list) + (int64_t)length, list->count))
         return false;
+    int64_t *end = &list->ends[list->count - 1];
     memcpy(list->bytes + *end - 1, text, length);
     *end += (int64_t)length;
     list->bytes[*end - 1] = '\0';
     return true;
+}
+
+void list_drop_first(string_list *list, int32_t count)
+{
+    count = LEAST(count, list->count);
+    int64_t dropped = start_of(list, count);
+    if (count < list->count)
+        memmove(list->bytes, list->bytes + dropped, list_bytes(list) - dropped);
+    list->count -= count;
+    for (int32_t i = 0; i < list->count; i++)
+        list->ends[i] = list->ends[i + count] - dropped;
 }
 
 const char *list_at(const string_list *list, int32_t index)
@@ -85,8 +103,12 @@ const char *list_summary(const string_list *list, char *text, size_t size)
 
 void list_free(string_list *list)
 {
-    free(list->bytes);
-    free(list->ends);
+    if (list->files) {
+        mapped_free(list);
+    } else {
+        free(list->bytes);
+        free(list->ends);
+    }
     *list = (string_list){0};
 }
 
@@ -168,6 +190,14 @@ int32_t set_add(string_set *set, const char *text, size_t length)
     if (!slot->number && list_add(&set->list, text, length))
         *slot = (string_slot){key, (uint32_t)length, set->list.count};
     return slot->number - 1;
+}
+
+bool set_add_packed(string_set *set, const char *strings, int64_t bytes)
+{
+    for (size_t at = 0, length; at < (size_t)bytes; at += length + 1)
+        if (set_add(set, strings + at, length = strnlen(strings + at, bytes - at)) < 0)
+            return false;
+    return true;
 }
 
 int32_t set_find(const string_set *set, const char *text, size_t length)

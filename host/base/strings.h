@@ -11,6 +11,7 @@ typedef struct {
     char *bytes;   // each string and a NUL
     int64_t *ends; // [count] just past each NUL
     int64_t bytes_capacity, ends_capacity;
+    struct list_files *files; // if it is on disk: see mapped_list.h
 } string_list;
 
 /* False without memory. */
@@ -20,6 +21,15 @@ bool list_add_all(string_list *list, const string_list *more);
 
 /* Appends to the last string. */
 bool list_extend(string_list *list, const char *text, size_t length);
+
+/* Removes the first strings, or all if there are fewer. */
+void list_drop_first(string_list *list, int32_t count);
+
+/* Of all the strings and their NULs. */
+static inline int64_t list_bytes(const string_list *list)
+{
+    return list->count ? list->ends[list->count - 1] : 0;
+}
 
 /* Valid until the list grows. */
 const char *list_at(const string_list *list, int32_t index);
@@ -41,6 +51,15 @@ typedef struct {
 
 /* The string's number; −1 without memory. */
 int32_t set_add(string_set *set, const char *text, size_t length);
+
+/* Adds strings that each end in a NUL. False without memory. */
+bool set_add_packed(string_set *set, const char *strings, int64_t bytes);
+
+/* About what it takes of memory, with a number or two for each string. */
+static inline int64_t set_bytes(const string_set *set)
+{
+    return list_bytes(&set->list) + 16 * (set->list.count + set->slot_count);
+}
 
 /* −1 if it is absent. */
 int32_t set_find(const string_set *set, const char *text, size_t length);

@@ -5,11 +5,13 @@
 #include <string.h>
 
 #include "host/data/labels.h"
+#include "host/data/pages.h"
 
 void graft_data_free(graft_data *data)
 {
     if (!data)
         return;
+    pages_free(data);
     for (int32_t v = 0; data->views && v < data->layout.view_count; v++)
         view_free(&data->views[v]);
     free(data->views);
@@ -38,7 +40,7 @@ int64_t graft_data_rows(const graft_data *data)
 
 const char *graft_data_id(const graft_data *data, int64_t row)
 {
-    return list_at(&data->ids, (int32_t)row);
+    return list_at(&data->ids, data->first_name + (int32_t)row);
 }
 
 graft_role graft_data_role(const graft_data *data, int64_t row)
@@ -60,7 +62,8 @@ const char *graft_data_kept_name(const graft_data *data, int column)
 
 const char *graft_data_kept(const graft_data *data, int64_t row, int column)
 {
-    return list_at(&data->kept, (int32_t)(row * data->kept_names.count + column));
+    return list_at(&data->kept,
+                   (int32_t)((data->first_name + row) * data->kept_names.count + column));
 }
 
 int64_t graft_data_count(const graft_data *data, graft_role role)
@@ -156,7 +159,7 @@ graft_status dataset_end_row(reader *in, row_names names)
     row_facts facts = {
         .group = NO_GROUP, .read_as = in->role, .role = in->role, .opens_input = !in->rows++};
     char number[NUMBER_SIZE];
-    if (data->rows == MOST_ROWS)
+    if (data->rows == MOST_ROWS || in->rows == INT32_MAX)
         return FAIL(in->context, DATA, "there are more than %d rows", MOST_ROWS);
     if (names.id && !is_utf8(names.id))
         return not_utf8(in, "the id");
@@ -166,19 +169,20 @@ graft_status dataset_end_row(reader *in, row_names names)
     if (names.group && *names.group &&
         (facts.group = set_add(&data->groups, names.group, strlen(names.group))) < 0)
         return OUT_OF_MEMORY(in->context);
-    snprintf(number, sizeof number, "%lld", data->rows + 1LL + data->skipped_lines);
+    snprintf(number, sizeof number, "%lld",
+             data->rows + 1LL + data->skipped_lines + data->rows_gone);
     if (!RESERVE(data->facts, data->facts_capacity, data->rows + 1) ||
         !list_add_string(&data->ids, names.id ? names.id : number) ||
         (data->keeps_texts && data->texts.count == data->rows &&
          !list_add_string(&data->texts, "")))
         return OUT_OF_MEMORY(in->context);
     for (int32_t v = 0; v < data->layout.view_count; v++)
-        if (!view_end_row(&data->views[v], data->rows))
+        if (!view_end_row(&data->views[v], open_row(data)))
             return OUT_OF_MEMORY(in->context);
     data->has_ids = data->has_ids || names.id;
-    count_gaps(in, data->rows);
+    count_gaps(in, open_row(data));
     data->facts[data->rows++] = facts;
-    return GRAFT_OK;
+    return pages_end_row(in);
 }
 
 static uint64_t hash_name(uint64_t hash, const string_list *names, int32_t index)
@@ -187,9 +191,10 @@ static uint64_t hash_name(uint64_t hash, const string_list *names, int32_t index
                      : hash_bytes(hash, list_at(names, index), list_length_at(names, index) + 1);
 }
 
-uint64_t dataset_fingerprint(const graft_data *data)
+static graft_status hash_piece(const selection *rows, const int32_t *places, void *so_far)
 {
-    uint64_t hash = HASH_START;
+    const graft_data *data = rows->data;
+    uint64_t hash = *(uint64_t *)so_far;
     for (int32_t row = 0; row < data->rows; row++) {
         if (data->facts[row].read_as == GRAFT_ROWS_TEST)
             continue;
@@ -209,5 +214,13 @@ uint64_t dataset_fingerprint(const graft_data *data)
             }
         }
     }
-    return hash;
+    *(uint64_t *)so_far = hash;
+    return GRAFT_OK;
+}
+
+graft_status dataset_fingerprint(graft_context *context, const graft_data *data, uint64_t *hash)
+{
+    *hash = HASH_START;
+    return each_piece(context, &(selection){data, ALL_VIEWS, NULL, data->rows}, "checking",
+                      hash_piece, hash);
 }

@@ -10,9 +10,9 @@ enum { NO_LABEL = -1, NO_GROUP = -1, MOST_SPARE_IDS = 4 };
 typedef struct {
     int32_t label; // in `labels`; it stays when a split hides it
     int32_t group;
-    graft_role read_as, role;
-    bool is_suggested; // as far as its file of labels shows
-    bool opens_input;  // is its file's first row
+    uint8_t read_as, role; // each a graft_role
+    bool is_suggested;     // as far as its file of labels shows
+    bool opens_input;      // is its file's first row
 } row_facts;
 
 struct graft_data {
@@ -27,9 +27,13 @@ struct graft_data {
     bool keeps_texts;
     graft_model *earlier; // of --from
     int32_t rows;
-    int32_t paged_rows;    // the first so many are not in `views`
-    int64_t skipped_lines; // blank ones among labelled lines, which row numbers count
-    raw_view *views;       // once the layout is settled
+    struct pages *pages;    // see pages.h; NULL while all is in memory
+    int64_t resident_bytes; // beyond which it is paged; 0 for never
+    int32_t paged_rows;     // the first so many are not in `views`
+    int32_t first_name;     // in a page, its first row's place in the lists of ids and texts
+    int64_t rows_gone;      // to a receiver
+    int64_t skipped_lines;  // blank ones among labelled lines, which row numbers count
+    raw_view *views;        // once the layout is settled
     row_facts *facts;
     int64_t facts_capacity;
     string_list ids, labels; // labels as first spelled
@@ -87,6 +91,6 @@ graft_status not_utf8(reader *in, const char *what);
 bool lacks_view(const graft_data *data, int32_t view, int32_t row);
 
 /* A hash of all that was read for training: values, labels and groups, but not ids or paths. */
-uint64_t dataset_fingerprint(const graft_data *data);
+graft_status dataset_fingerprint(graft_context *context, const graft_data *data, uint64_t *hash);
 
 #endif

@@ -49,6 +49,29 @@ bool view_end_row(raw_view *view, int32_t row)
     return true;
 }
 
+bool view_copy_row(raw_view *to, int32_t row, const raw_view *from, int32_t own_row)
+{
+    const string_list *words = &from->words.list;
+    for (int64_t e = row_start(from, own_row); e < from->ends[own_row]; e++) {
+        entry item = from->entries[e];
+        if (words->count)
+            item.column = set_add(&to->words, list_at(words, item.column),
+                                  list_length_at(words, item.column));
+        if (item.column < 0 || !view_add_number(to, item.column, item.value))
+            return false;
+    }
+    return (!is_absent(from, own_row) || view_mark_absent(to, row)) && view_end_row(to, row);
+}
+
+bool view_make_room(raw_view *view, int32_t rows, int64_t entries, int64_t marked_rows)
+{
+    view->count = entries;
+    view->marked_rows = marked_rows;
+    return RESERVE(view->ends, view->ends_capacity, rows) &&
+           RESERVE(view->entries, view->entries_capacity, entries) &&
+           RESERVE(view->absent, view->absent_capacity, marked_rows);
+}
+
 static int by_column(const void *a, const void *b)
 {
     return ((const entry *)a)->column - ((const entry *)b)->column;
@@ -99,5 +122,7 @@ void view_free(raw_view *view)
     free(view->ends);
     free(view->latest);
     free(view->absent);
+    list_free(&view->waiting);
+    free(view->waiting_rows);
     *view = (raw_view){0};
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/data/pages.h"
+
 enum { SHOWN_NUMBERS = 8 };
 
 void graft_data_keep_texts(graft_data *data)
@@ -49,15 +51,40 @@ static bool is_word_part(char c)
            ((c | 32) >= 'a' && (c | 32) <= 'z');
 }
 
+/* A prepared corpus has only a text's words, in the order in which they first came. */
+static void list_words(const graft_data *data, int32_t row, char *text, size_t size)
+{
+    size_t used = 0;
+    for (const raw_view *view = data->views; view < data->views + data->layout.view_count; view++)
+        for (int64_t e = row_start(view, row);
+             view->words.list.count && e < view->ends[row] && used < size; e++)
+            used += snprintf(text + used, size - used, "%s%s", used ? " " : "",
+                             list_at(&view->words.list, view->entries[e].column));
+    if (used >= size)
+        *strrchr(text, ' ') = '\0';
+}
+
+static void describe_row(const graft_data *data, int32_t row, char *text, size_t size)
+{
+    text[0] = '\0';
+    if (fetch_row(&(graft_context){0}, &data, &row) != GRAFT_OK)
+        return;
+    if (data->keeps_texts)
+        list_words(data, row, text, size);
+    for (int32_t v = 0; !*text && v < data->layout.view_count; v++)
+        if (!data->layout.views[v].is_text && !lacks_view(data, v, row))
+            describe_numbers(data, v, row, text, size);
+}
+
 char *graft_data_text(const graft_data *data, int64_t row, char *text, int size)
 {
-    char numbers[(SHOWN_NUMBERS + 1) * (LONGEST_NAME + 2 * NUMBER_SIZE)];
-    const char *whole = row < data->texts.count ? list_at(&data->texts, (int32_t)row) : "";
-    for (int32_t v = 0; !*whole && v < data->layout.view_count; v++)
-        if (!data->layout.views[v].is_text && !lacks_view(data, v, (int32_t)row)) {
-            describe_numbers(data, v, (int32_t)row, numbers, sizeof numbers);
-            whole = numbers;
-        }
+    char described[(SHOWN_NUMBERS + 1) * (LONGEST_NAME + 2 * NUMBER_SIZE)];
+    int32_t place = data->first_name + (int32_t)row;
+    const char *whole = place < data->texts.count ? list_at(&data->texts, place) : "";
+    if (!*whole) {
+        describe_row(data, (int32_t)row, described, sizeof described);
+        whole = described;
+    }
     size_t length = strlen(whole), room = GREATEST(size, 4) - sizeof "…";
     bool is_cut = length >= (size_t)size;
     if (is_cut) {

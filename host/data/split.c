@@ -177,7 +177,7 @@ static graft_status warn_of_shared_groups(graft_context *context, arena *memory,
     return GRAFT_OK;
 }
 
-static graft_status split(graft_context *context, arena *memory, graft_data *data)
+static graft_status hold_out_fraction(graft_context *context, arena *memory, graft_data *data)
 {
     int32_t *labels = ON_HOST(memory, int32_t, data->rows),
             *groups = ON_HOST(memory, int32_t, data->rows);
@@ -188,9 +188,14 @@ static graft_status split(graft_context *context, arena *memory, graft_data *dat
         labels[row] = apart ? NO_LABEL : data->facts[row].label;
         groups[row] = apart ? NO_GROUP : data->facts[row].group;
     }
+    return hold_out(context, memory, data,
+                    &(labelling){data->rows, data->labels.count, labels, groups});
+}
+
+static graft_status split(graft_context *context, arena *memory, graft_data *data)
+{
     if (setting_real(&data->settings, SET_TEST_FRACTION) > 0)
-        TRY(hold_out(context, memory, data,
-                     &(labelling){data->rows, data->labels.count, labels, groups}));
+        TRY(hold_out_fraction(context, memory, data));
     if (data->settings.given[SET_LABELS_PER_CLASS])
         TRY(hide_labels(context, memory, data));
     return warn_of_shared_groups(context, memory, data);

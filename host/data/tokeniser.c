@@ -91,12 +91,11 @@ static bool is_ascii_word_part(uint8_t c)
     return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
 
-graft_status tokenise(reader *in, raw_view *view, const char *text, size_t length)
+/* False without memory. */
+static bool add_words(sink to, const char *text, size_t length, int64_t *invalid_texts)
 {
     const uint8_t *bytes = (const uint8_t *)text;
-    sink to = {.view = view, .row = in->data->rows};
     bool invalid = false;
-    to.failed = !remember_text(in->data, text, length);
     for (size_t i = 0; i < length; i++) {
         size_t start = i;
         bool ascii = true;
@@ -115,6 +114,36 @@ graft_status tokenise(reader *in, raw_view *view, const char *text, size_t lengt
         if (i > start)
             (ascii ? add_ascii : add_unicode)(&to, bytes + start, i - start);
     }
-    in->invalid_documents += invalid;
-    return to.failed ? OUT_OF_MEMORY(in->context) : GRAFT_OK;
+    *invalid_texts += invalid;
+    return !to.failed;
+}
+
+static bool put_off(sink to, const char *text, size_t length)
+{
+    raw_view *view = to.view;
+    if (!RESERVE(view->waiting_rows, view->waiting_capacity, view->waiting.count + 1L))
+        return false;
+    view->waiting_rows[view->waiting.count] = to.row;
+    return list_add(&view->waiting, text, length);
+}
+
+graft_status tokenise(reader *in, raw_view *view, const char *text, size_t length)
+{
+    sink to = {.view = view, .row = open_row(in->data)};
+    bool fits = remember_text(in->data, text, length) &&
+                (in->data->pages ? put_off(to, text, length)
+                                 : add_words(to, text, length, &in->invalid_documents));
+    return fits ? GRAFT_OK : OUT_OF_MEMORY(in->context);
+}
+
+bool tokenise_waiting(raw_view *view, int32_t rows, int64_t *invalid_texts)
+{
+    const string_list *texts = &view->waiting;
+    bool fits = true;
+    for (int32_t row = 0, i = 0; texts->count && row < rows; view->ends[row++] = view->count)
+        for (; i < texts->count && view->waiting_rows[i] == row; i++)
+            fits = fits && add_words((sink){.view = view, .row = row}, list_at(texts, i),
+                                     list_length_at(texts, i), invalid_texts);
+    list_free(&view->waiting);
+    return fits;
 }

@@ -10,7 +10,11 @@
 
 enum { LONGEST_WORD = 128 };
 
-/* Adds the text's words to the row being built. */
+/* Adds the text's words to the row being built; or, if the data has pages, leaves that to the
+ * next function. */
 graft_status tokenise(reader *in, raw_view *view, const char *text, size_t length);
+
+/* False without memory. It counts the texts that have invalid bytes. */
+bool tokenise_waiting(raw_view *view, int32_t rows, int64_t *invalid_texts);
 
 #endif

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "host/data/stems.h"
 #include "host/data/vocabulary.h"
 
 const char *const scaling_names[SCALING_COUNT] = {"presence", "log-l2",  "l2",
@@ -30,47 +29,6 @@ int64_t count_entries(const selection *of)
     return count;
 }
 
-static double filled_share(const selection *of)
-{
-    return (double)count_entries(of) / of->count / of->data->layout.views[of->view].width;
-}
-
-static bool is_negative(float value)
-{
-    return value < 0;
-}
-
-static bool is_no_count(float value)
-{
-    return value < 0 || value > floorf(value);
-}
-
-static bool any_value(const selection *of, bool (*is_such)(float))
-{
-    const raw_view *view = raw(of);
-    for (int32_t i = 0; i < of->count; i++)
-        for (int64_t e = row_start(view, of->rows[i]); e < view->ends[of->rows[i]]; e++)
-            if (is_such(view->entries[e].value))
-                return true;
-    return false;
-}
-
-/* Rows that lack the view would look full. If all do, they stay. */
-static graft_status rows_with_view(graft_context *context, arena *memory, selection *rows)
-{
-    int32_t *kept = ON_HOST(memory, int32_t, rows->count), count = 0;
-    if (!kept)
-        return OUT_OF_MEMORY(context);
-    for (int32_t i = 0; i < rows->count; i++)
-        if (!lacks_view(rows->data, rows->view, rows->rows[i]))
-            kept[count++] = rows->rows[i];
-    if (count) {
-        rows->rows = kept;
-        rows->count = count;
-    }
-    return GRAFT_OK;
-}
-
 typedef struct {
     double sum, squares; // the squares are about the mean
     int32_t stored, empty;
@@ -81,22 +39,40 @@ static double mean_of(const moments *column, int32_t rows)
     return column->sum / GREATEST(rows - column->empty, 1);
 }
 
-static void sum_moments(const selection *of, scaling rule, moments *columns)
+typedef struct {
+    scaling rule;
+    int32_t rows;
+    moments *columns;
+    bool has_means;
+} summing;
+
+static graft_status sum_moments(const selection *of, void *user)
 {
+    const summing *sums = user;
     const raw_view *view = raw(of);
-    for (int pass = 0; pass < 2; pass++)
-        for (int32_t i = 0; i < of->count; i++)
-            for (int64_t e = row_start(view, of->rows[i]); e < view->ends[of->rows[i]]; e++) {
-                moments *column = &columns[view->entries[e].column];
-                double value = before_shift(rule, view->entries[e].value);
-                if (pass == 0) {
-                    column->stored++;
-                    column->empty += isnan(value) != 0;
-                    column->sum += isnan(value) ? 0 : value;
-                } else if (!isnan(value)) {
-                    column->squares += pow(value - mean_of(column, of->count), 2);
-                }
+    for (int32_t i = 0; i < of->count; i++)
+        for (int64_t e = row_start(view, of->rows[i]); e < view->ends[of->rows[i]]; e++) {
+            moments *column = &sums->columns[view->entries[e].column];
+            double value = before_shift(sums->rule, view->entries[e].value);
+            if (!sums->has_means) {
+                column->stored++;
+                column->empty += isnan(value) != 0;
+                column->sum += isnan(value) ? 0 : value;
+            } else if (!isnan(value)) {
+                column->squares += pow(value - mean_of(column, sums->rows), 2);
             }
+        }
+    return GRAFT_OK;
+}
+
+/* All but the squares. */
+static graft_status find_sums(const fitting *rows, arena *memory, scaling rule, summing *sums)
+{
+    *sums =
+        (summing){rule, rows->count, ON_HOST(memory, moments, shape_of_view(rows)->width), false};
+    TRY(sums->columns ? fitting_pass(rows, sum_moments, sums) : OUT_OF_MEMORY(rows->context));
+    sums->has_means = true;
+    return GRAFT_OK;
 }
 
 /* Whether columns that are nearly always filled outweigh the rest, as an age and an income do among
@@ -109,55 +85,46 @@ static bool has_measurements(const moments *columns, int32_t width, int32_t rows
     return filled > 3 * others;
 }
 
-static moments *moments_of(const selection *training, scaling rule)
+static graft_status choose_for_rows(const fitting *rows, arena *memory, scaling *rule)
 {
-    moments *columns = calloc(training->data->layout.views[training->view].width, sizeof *columns);
-    if (columns)
-        sum_moments(training, rule, columns);
-    return columns;
-}
-
-static graft_status choose_for_rows(graft_context *context, const selection *training,
-                                    scaling *rule)
-{
-    const view_layout *view = &training->data->layout.views[training->view];
+    const view_layout *view = shape_of_view(rows);
+    summing sums;
     *rule = SCALING_LOG_L2;
     if (view->is_text)
         return GRAFT_OK;
-    moments *columns = moments_of(training, SCALING_Z);
-    if (!columns)
-        return OUT_OF_MEMORY(context);
-    double share = filled_share(training);
-    if (share >= 0.5 || has_measurements(columns, view->width, training->count))
+    TRY(find_sums(rows, memory, SCALING_Z, &sums));
+    double share = (double)rows->entries / rows->count / view->width;
+    if (share >= 0.5 || has_measurements(sums.columns, view->width, rows->count))
         *rule = SCALING_Z;
-    else if (any_value(training, is_no_count))
+    else if (rows->has_negative || rows->has_fraction)
         *rule = view->width >= SPARSE_WIDTH && share <= 0.1 ? SCALING_L2 : SCALING_Z;
-    free(columns);
     return GRAFT_OK;
 }
 
 graft_status choose_scaling(graft_context *context, const selection *training, scaling *rule)
 {
     arena memory = {0};
-    selection rows = *training;
-    graft_status status = rows_with_view(context, &memory, &rows);
-    if (status == GRAFT_OK)
-        status = choose_for_rows(context, &rows, rule);
+    fitting rows = {.all = *training};
+    if (!shape_of_view(&rows)->is_text)
+        TRY(fitting_open(context, training, &rows));
+    graft_status status = choose_for_rows(&rows, &memory, rule);
     arena_free(&memory);
     return status;
 }
 
 /* Dividing by √width makes a row about as long as in a sparse view, so that a wide view does not
  * drown a narrow one. A constant column gets the scale 0: the network has never seen it move. */
-static graft_status fit_z_scores(graft_context *context, const selection *training,
-                                 transform *fitted)
+static graft_status fit_z_scores(const fitting *training, arena *memory, transform *fitted)
 {
-    int32_t width = training->data->layout.views[training->view].width, rows = training->count;
-    moments *columns = moments_of(training, fitted->scaling);
+    int32_t width = shape_of_view(training)->width, rows = training->count;
+    summing sums;
+    TRY(find_sums(training, memory, fitted->scaling, &sums));
+    TRY(fitting_pass(training, sum_moments, &sums));
+    const moments *columns = sums.columns;
     fitted->width = width;
     fitted->shift = calloc(width, sizeof(float));
     fitted->scale = calloc(width, sizeof(float));
-    bool allocated = columns && fitted->shift && fitted->scale;
+    bool allocated = fitted->shift && fitted->scale;
     for (int32_t j = 0; allocated && j < width; j++) {
         double mean = mean_of(&columns[j], rows);
         double squares = columns[j].squares + mean * mean * (rows - columns[j].stored);
@@ -167,44 +134,33 @@ static graft_status fit_z_scores(graft_context *context, const selection *traini
                                ? (float)(fitted->length / deviation / sqrt(width))
                                : 0;
     }
-    free(columns);
-    return allocated ? GRAFT_OK : OUT_OF_MEMORY(context);
+    return allocated ? GRAFT_OK : OUT_OF_MEMORY(training->context);
 }
 
-static graft_status fit(graft_context *context, const selection *training,
-                        transform_request request, transform *fitted)
+static graft_status fit(fitting *rows, arena *memory, transform_request request, transform *fitted)
 {
     bool paper = follows_paper(request.resolved);
+    if (!paper && shape_of_view(rows)->is_text && rows->entries / rows->count < SHORT_TEXT_WORDS)
+        fitted->stem_length = rows->stem_length = STEM_LENGTH;
     fitted->length = paper || request.use == FOR_WORD_HEAD ? 1 : usual_length;
     if (request.use == FOR_COTRAIN)
-        TRY(choose_for_rows(context, training, &fitted->scaling));
+        TRY(choose_for_rows(rows, memory, &fitted->scaling));
     else
         fitted->scaling = paper ? SCALING_PRESENCE : SCALING_TF_IDF;
-    if (!paper && fitted->scaling == SCALING_Z && !any_value(training, is_negative))
+    if (!paper && fitted->scaling == SCALING_Z && !rows->has_negative)
         fitted->scaling = SCALING_ROOT_Z;
-    return is_dense(fitted) ? fit_z_scores(context, training, fitted)
-                            : choose_vocabulary(context, training, request, fitted);
+    return is_dense(fitted) ? fit_z_scores(rows, memory, fitted)
+                            : choose_vocabulary(rows, request, fitted);
 }
 
 graft_status transform_fit(graft_context *context, const selection *training,
                            transform_request request, transform *fitted)
 {
     arena memory = {0};
-    selection rows = *training;
+    fitting rows;
     fitted->view = training->view;
-    graft_status status = rows_with_view(context, &memory, &rows);
-    stemmed longer = {0};
-    if (status == GRAFT_OK && !follows_paper(request.resolved) &&
-        rows.data->layout.views[rows.view].is_text &&
-        count_entries(&rows) / rows.count < SHORT_TEXT_WORDS) {
-        fitted->stem_length = STEM_LENGTH;
-        status =
-            add_stems(&memory, &rows, STEM_LENGTH, &longer) ? GRAFT_OK : OUT_OF_MEMORY(context);
-        rows = longer.rows;
-    }
-    if (status == GRAFT_OK)
-        status = fit(context, &rows, request, fitted);
-    view_free(&longer.view);
+    TRY(fitting_open(context, training, &rows));
+    graft_status status = fit(&rows, &memory, request, fitted);
     arena_free(&memory);
     return status;
 }

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "host/data/dataset.h"
 #include "host/data/matrix.h"
+#include "host/data/pages.h"
 
 typedef enum {
     SCALING_PRESENCE, // sparse: 1 for a word that is there
@@ -38,14 +38,7 @@ static inline bool is_dense(const transform *fitted)
 /* What reads a transform's rows. */
 typedef enum { FOR_COTRAIN, FOR_AUTOENCODERS, FOR_WORD_HEAD } transform_use;
 
-/* Some rows of one view. */
-typedef struct {
-    const graft_data *data;
-    int32_t view;
-    const int32_t *rows;
-    int32_t count;
-} selection;
-
+/* Of rows in memory. */
 int64_t count_entries(const selection *of);
 
 static inline double before_shift(scaling rule, double value)
@@ -65,8 +58,12 @@ typedef struct {
 graft_status transform_fit(graft_context *context, const selection *training,
                            transform_request request, transform *fitted);
 
-/* Of the transform's own view. Check the arena afterwards. */
+/* Of the transform's own view, for rows in memory. Check the arena afterwards. */
 matrix transform_apply(arena *memory, const transform *fitted, const selection *rows);
+
+/* The same for rising rows that may be paged. */
+graft_status transform_rows(graft_context *context, arena *memory, const transform *fitted,
+                            selection rows, matrix *to);
 void transform_free(transform *fitted);
 
 #endif

@@ -1,5 +1,7 @@
 /* Scaling rows with a fitted transform. */
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "host/data/stems.h"
 
@@ -120,4 +122,66 @@ matrix transform_apply(arena *memory, const transform *fitted, const selection *
     matrix to = apply(memory, fitted, &longer.rows);
     view_free(&longer.view);
     return to;
+}
+
+typedef struct {
+    graft_context *context;
+    const transform *fitted;
+    matrix whole; // owns its columns and values
+    int64_t filled, columns_capacity, values_capacity;
+} joining;
+
+static void free_joined(void *thing)
+{
+    free(((joining *)thing)->whole.columns);
+    free(((joining *)thing)->whole.values);
+}
+
+static bool append(joining *j, const matrix *part, int32_t first)
+{
+    matrix *to = &j->whole;
+    int64_t count = to->is_sparse ? part->starts[part->rows] : (int64_t)part->rows * to->width;
+    if (!RESERVE(to->values, j->values_capacity, j->filled + count + 1) ||
+        (to->is_sparse && !RESERVE(to->columns, j->columns_capacity, j->filled + count + 1)))
+        return false;
+    memcpy(to->lacking + first, part->lacking, part->rows * sizeof *to->lacking);
+    memcpy(to->values + j->filled, part->values, count * sizeof *to->values);
+    if (to->is_sparse)
+        memcpy(to->columns + j->filled, part->columns, count * sizeof *to->columns);
+    for (int32_t i = 1; to->is_sparse && i <= part->rows; i++)
+        to->starts[first + i] = j->filled + part->starts[i];
+    j->filled += count;
+    return true;
+}
+
+static graft_status join_piece(const selection *rows, const int32_t *places, void *user)
+{
+    joining *j = user;
+    arena memory = {0};
+    matrix part = transform_apply(&memory, j->fitted, rows);
+    bool fits = !memory.failed && append(j, &part, places[0]);
+    arena_free(&memory);
+    return fits ? GRAFT_OK : OUT_OF_MEMORY(j->context);
+}
+
+graft_status transform_rows(graft_context *context, arena *memory, const transform *fitted,
+                            selection rows, matrix *to)
+{
+    if (!is_paged(rows.data)) {
+        *to = transform_apply(memory, fitted, &rows);
+        return memory->failed ? OUT_OF_MEMORY(context) : GRAFT_OK;
+    }
+    joining *j = ON_HOST(memory, joining, 1);
+    matrix whole = {.rows = rows.count,
+                    .width = fitted->width,
+                    .is_sparse = !is_dense(fitted),
+                    .starts = ON_HOST(memory, int64_t, rows.count + 1L),
+                    .lacking = ON_HOST(memory, bool, rows.count)};
+    if (!arena_adopt(memory, j, free_joined))
+        return OUT_OF_MEMORY(context);
+    *j = (joining){.context = context, .fitted = fitted, .whole = whole};
+    rows.view = fitted->view;
+    TRY(each_piece(context, &rows, "scaling", join_piece, j));
+    *to = j->whole;
+    return GRAFT_OK;
 }

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/budget.h"
+#include "host/data/word_tally.h"
+
 enum {
     NETWORK_WORDS = 10000,
     SMALL_CORPUS = 2000, // rows
@@ -28,39 +31,112 @@ static int commonest_first(const void *left, const void *right)
     return a->word ? strcmp(a->word, b->word) : a->column - b->column;
 }
 
-/* Sorts to the front those in at least `fewest` rows, or 1 if there are none, and counts them. */
-static int32_t rank(const selection *training, int32_t fewest, candidate *all, int32_t width)
+/* The commonest words, or columns, of those that have been offered. */
+typedef struct {
+    const fitting *training;
+    int32_t fewest, most; // rows that one must be in; how many to keep
+    double ceiling;       // rows, above which one may be too common
+    int64_t offered, in_fewest, above_ceiling;
+    candidate *ranked;
+    int64_t count, capacity;
+    string_list words; // a candidate's column is its place here
+    int32_t least;     // rows, without which one cannot be kept
+    word_tally tally;
+    int32_t *rows_with; // [columns]
+    int64_t rows_capacity;
+} ranking;
+
+static void rank(ranking *r)
 {
-    const raw_view *view = &training->data->views[training->view];
-    bool is_text = training->data->layout.views[training->view].is_text;
-    int32_t most = 0, count = 0;
-    for (int32_t i = 0; i < training->count; i++)
-        for (int64_t e = row_start(view, training->rows[i]); e < view->ends[training->rows[i]]; e++)
-            all[view->entries[e].column].rows += !isnan(view->entries[e].value);
-    for (int32_t column = 0; column < width; column++)
-        most = GREATEST(most, all[column].rows);
-    for (int32_t column = 0; column < width; column++)
-        if (all[column].rows >= (most >= fewest ? fewest : 1))
-            all[count++] = (candidate){column, all[column].rows,
-                                       is_text ? list_at(&view->words.list, column) : NULL};
-    qsort(all, count, sizeof *all, commonest_first);
-    return count;
+    for (int64_t i = 0; r->words.count && i < r->count; i++)
+        r->ranked[i].word = list_at(&r->words, r->ranked[i].column);
+    if (r->count)
+        qsort(r->ranked, r->count, sizeof *r->ranked, commonest_first);
 }
 
-/* How many of the commonest are in too many rows. */
-static int32_t too_common(const candidate *ranked, int32_t count, const selection *training,
-                          transform_request request)
+static bool drop_rarest(ranking *r)
+{
+    string_list kept = {0};
+    bool fits = true;
+    rank(r);
+    r->count = r->above_ceiling + r->most;
+    r->least = r->ranked[r->count - 1].rows;
+    for (int32_t i = 0; r->words.count && i < r->count; i++) {
+        fits = fits && list_add_string(&kept, r->ranked[i].word);
+        r->ranked[i].column = i;
+    }
+    list_free(&r->words);
+    r->words = kept;
+    return fits;
+}
+
+static bool offer(ranking *r, candidate next)
+{
+    r->offered++;
+    r->in_fewest += next.rows >= r->fewest;
+    r->above_ceiling += next.rows > r->ceiling;
+    if (next.rows < r->least)
+        return true;
+    if (!RESERVE(r->ranked, r->capacity, r->count + 1) ||
+        (next.word && !list_add_string(&r->words, next.word)))
+        return false;
+    r->ranked[r->count++] = next;
+    return r->count < 2 * (r->above_ceiling + r->most) || drop_rarest(r);
+}
+
+static bool offer_word(const char *word, size_t length, int32_t rows, void *user)
+{
+    ranking *r = user;
+    return offer(r, (candidate){r->words.count, rows, word});
+}
+
+static bool clear_rows_with(ranking *r, int32_t width)
+{
+    if (!RESERVE(r->rows_with, r->rows_capacity, width + 1L))
+        return false;
+    memset(r->rows_with, 0, width * sizeof *r->rows_with);
+    return true;
+}
+
+static graft_status count_rows(const selection *rows, void *user)
+{
+    ranking *r = user;
+    graft_context *context = r->training->context;
+    const raw_view *view = &rows->data->views[rows->view];
+    const string_list *words = &view->words.list;
+    if (words->count && !clear_rows_with(r, words->count))
+        return OUT_OF_MEMORY(context);
+    for (int32_t i = 0; i < rows->count; i++)
+        for (int64_t e = row_start(view, rows->rows[i]); e < view->ends[rows->rows[i]]; e++)
+            r->rows_with[view->entries[e].column] += !isnan(view->entries[e].value);
+    for (int32_t w = 0; w < words->count; w++)
+        if (r->rows_with[w])
+            TRY(tally_add(context, &r->tally, list_at(words, w), list_length_at(words, w),
+                          r->rows_with[w]));
+    return GRAFT_OK;
+}
+
+static graft_status rank_all(ranking *r)
+{
+    graft_context *context = r->training->context;
+    int32_t width = shape_of_view(r->training)->width; // 0 for text
+    TRY(clear_rows_with(r, width) ? fitting_pass(r->training, count_rows, r)
+                                  : OUT_OF_MEMORY(context));
+    for (int32_t column = 0; column < width; column++)
+        if (r->rows_with[column] && !offer(r, (candidate){column, r->rows_with[column], NULL}))
+            return OUT_OF_MEMORY(context);
+    TRY(tally_drain(context, &r->tally, offer_word, r));
+    rank(r);
+    return GRAFT_OK;
+}
+
+static double ceiling_of(transform_request request, int32_t rows)
 {
     bool automatic = setting_is(request.resolved, SET_MAX_SHARE, "auto");
     if (request.use == FOR_COTRAIN || (automatic && request.use == FOR_WORD_HEAD))
-        return 0;
-    double ceiling = automatic ? GREATEST(usual_share * training->count, NEVER_TOO_COMMON)
-                               : setting_real(request.resolved, SET_MAX_SHARE) * training->count;
-    int64_t most = automatic ? (int64_t)count * MOST_CUT_PERCENT / 100 : count;
-    int32_t cut = 0;
-    while (cut < most && ranked[cut].rows > ceiling)
-        cut++;
-    return cut;
+        return INFINITY;
+    return automatic ? GREATEST(usual_share * rows, NEVER_TOO_COMMON)
+                     : setting_real(request.resolved, SET_MAX_SHARE) * rows;
 }
 
 /* That a word must be in. */
@@ -103,28 +179,37 @@ static graft_status keep(graft_context *context, const candidate *kept, int32_t 
     return GRAFT_OK;
 }
 
-graft_status choose_vocabulary(graft_context *context, const selection *training,
-                               transform_request request, transform *fitted)
+static graft_status choose(ranking *r, transform_request request, transform *fitted)
 {
-    const view_layout *view = &training->data->layout.views[training->view];
-    int32_t width =
-        view->is_text ? training->data->views[training->view].words.list.count : view->width;
-    candidate *all = calloc(width + 1L, sizeof *all);
-    if (!all)
-        return OUT_OF_MEMORY(context);
-    int32_t count = rank(training, fewest_rows(request, training->count), all, width);
-    int32_t cut = too_common(all, count, training, request),
-            most = most_words(request, view->is_text);
-    fitted->width = LEAST(count - cut, most);
-    graft_status status;
+    graft_context *context = r->training->context;
+    const char *name = shape_of_view(r->training)->name;
+    TRY(rank_all(r));
+    int64_t count = r->in_fewest ? r->in_fewest : r->offered;
+    int64_t may_cut = setting_is(request.resolved, SET_MAX_SHARE, "auto")
+                          ? count * MOST_CUT_PERCENT / 100
+                          : count;
+    int64_t cut = LEAST(r->above_ceiling, may_cut);
+    fitted->width = (int32_t)LEAST(count - cut, r->most);
     if (fitted->width > 0)
-        status = keep(context, all + cut, training->count, fitted);
-    else if (cut)
-        status = FAIL(context, DATA, "--max-share %s leaves the view %s no word: raise it",
-                      setting_text(request.resolved, SET_MAX_SHARE), view->name);
-    else
-        status = FAIL(context, DATA, "the view %s is empty in every training row: leave it out",
-                      view->name);
-    free(all);
+        return keep(context, r->ranked + cut, r->training->count, fitted);
+    if (cut)
+        return FAIL(context, DATA, "--max-share %s leaves the view %s no word: raise it",
+                    setting_text(request.resolved, SET_MAX_SHARE), name);
+    return FAIL(context, DATA, "the view %s is empty in every training row: leave it out", name);
+}
+
+graft_status choose_vocabulary(const fitting *training, transform_request request,
+                               transform *fitted)
+{
+    ranking r = {.training = training,
+                 .fewest = fewest_rows(request, training->count),
+                 .most = most_words(request, shape_of_view(training)->is_text),
+                 .ceiling = ceiling_of(request, training->count),
+                 .tally.spilled.budget = buffer_bytes(training->context)};
+    graft_status status = choose(&r, request, fitted);
+    free(r.ranked);
+    free(r.rows_with);
+    list_free(&r.words);
+    tally_free(&r.tally);
     return status;
 }

@@ -2,10 +2,10 @@
 #ifndef GRAFT_VOCABULARY_H
 #define GRAFT_VOCABULARY_H
 
-#include "host/data/transform.h"
+#include "host/data/fitting.h"
 
 /* Sets the transform's width and its words or columns, commonest first, and tf-idf's scales. */
-graft_status choose_vocabulary(graft_context *context, const selection *training,
-                               transform_request request, transform *fitted);
+graft_status choose_vocabulary(const fitting *training, transform_request request,
+                               transform *fitted);
 
 #endif

@@ -53,8 +53,7 @@ static graft_status take_input(const survey *s, arena *memory, int32_t view, mat
         return OUT_OF_MEMORY(s->context);
     count_up(rows, s->data->rows);
     selection all = {.data = s->data, .rows = rows, .count = s->data->rows};
-    *input = transform_apply(memory, &s->model->transforms[view], &all);
-    return memory->failed ? OUT_OF_MEMORY(s->context) : GRAFT_OK;
+    return transform_rows(s->context, memory, &s->model->transforms[view], all, input);
 }
 
 static void scale_to_length_1(matrix *features)

@@ -71,11 +71,14 @@ graft_status explainer_new(graft_context *context, const graft_model *model, sel
         count_up(all, rows.count);
         e->rows.rows = all;
     }
-    if (plan(e))
+    graft_status status = fetch_rows(context, &e->memory, &e->rows);
+    if (status == GRAFT_OK && !plan(e))
+        status = OUT_OF_MEMORY(context);
+    if (status == GRAFT_OK)
         *explainer = e;
     else
         graft_explainer_free(e);
-    return *explainer ? GRAFT_OK : OUT_OF_MEMORY(context);
+    return status;
 }
 
 graft_status graft_explainer_new(graft_context *context, const graft_model *model,

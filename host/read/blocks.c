@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/data/pages.h"
 #include "host/data/row_text.h"
 #include "host/read/header.h"
 
@@ -40,7 +41,7 @@ static bool is_needed(const graft_data *data, int32_t v)
     return !data->views || !data->views[v].is_left_out;
 }
 
-static int32_t block_of_view(const graft_data *data, const block_set *set, int32_t v)
+int32_t block_of_view(const graft_data *data, const block_set *set, int32_t v)
 {
     const layout *views = &data->layout;
     int32_t blocks = set->shapes.view_count, needed = 0, needed_before = 0;
@@ -99,6 +100,7 @@ graft_status blocks_settle(reader *in, block_set *set)
 typedef struct {
     const block *from; // NULL if the view is left out
     int32_t *places;   // [the block's columns or words] the view's, plus 1; NULL if the same
+    int64_t cuts;      // of the data's pages, when the words were placed
 } source;
 
 static graft_status place_columns(header *head, const view_layout *view, const view_layout *shape,
@@ -131,10 +133,6 @@ static graft_status plan_source(reader *in, arena *memory, const block_set *set,
     planned->places = ON_HOST(memory, int32_t, view->is_text ? words->count : shape->width);
     if (!planned->places)
         return OUT_OF_MEMORY(in->context);
-    for (int32_t w = 0; w < words->count; w++)
-        if (!(planned->places[w] = 1 + set_add(&in->data->views[v].words, list_at(words, w),
-                                               list_length_at(words, w))))
-            return OUT_OF_MEMORY(in->context);
     header head = {.in = in};
     graft_status status =
         view->is_text ? GRAFT_OK : place_columns(&head, view, shape, planned->places);
@@ -158,7 +156,21 @@ static void order_row(raw_view *view, int64_t start)
     view->count = kept;
 }
 
-static graft_status copy_row(reader *in, const source *from, int32_t v, int32_t row)
+/* Words are placed as they come, and anew in each page. −1 without memory. */
+static int32_t place_word(const graft_data *data, source *from, raw_view *view, int32_t word)
+{
+    const string_list *words = &from->from->values.words.list;
+    if (data->pages && from->cuts != data->pages->cuts) {
+        memset(from->places, 0, words->count * sizeof *from->places);
+        from->cuts = data->pages->cuts;
+    }
+    if (!from->places[word])
+        from->places[word] =
+            1 + set_add(&view->words, list_at(words, word), list_length_at(words, word));
+    return from->places[word] - 1;
+}
+
+static graft_status copy_row(reader *in, source *from, int32_t v, int32_t row)
 {
     const view_layout *shape = &in->data->layout.views[v];
     const raw_view *values = &from->from->values;
@@ -172,6 +184,8 @@ static graft_status copy_row(reader *in, const source *from, int32_t v, int32_t 
         return OUT_OF_MEMORY(in->context);
     for (int64_t e = row_start(values, own); e < values->ends[own]; e++) {
         entry item = values->entries[e];
+        if (shape->is_text && place_word(in->data, from, view, item.column) < 0)
+            return OUT_OF_MEMORY(in->context);
         item.column = from->places ? from->places[item.column] - 1 : item.column;
         item.value = isnan(item.value) ? NAN : item.value;
         if (item.column >= 0 && !view_add_number(view, item.column, item.value))
@@ -192,7 +206,7 @@ static const char *optional(const string_list *names, int32_t row)
     return names->count ? list_at(names, row) : NULL;
 }
 
-static graft_status append_row(reader *in, const block_set *set, const source *sources, int32_t row)
+static graft_status append_row(reader *in, const block_set *set, source *sources, int32_t row)
 {
     for (int32_t v = 0; v < in->data->layout.view_count; v++)
         if (sources[v].from)
@@ -210,7 +224,8 @@ static graft_status append_rows(reader *in, arena *memory, const block_set *set)
     for (int32_t v = 0; v < count; v++)
         TRY(plan_source(in, memory, set, v, &sources[v]));
     for (int32_t row = 0; row < set->rows; row++) {
-        TRY(locate(in, append_row(in, set, sources, row), "sample", row + 1));
+        int64_t number = in->rows + 1L;
+        TRY(locate(in, append_row(in, set, sources, row), "sample", number));
         TRY(reading_progress(in, row + 1, set->rows));
     }
     return GRAFT_OK;

@@ -28,6 +28,9 @@ typedef struct {
 graft_status blocks_add(reader *in, block_set *set, const char *name, bool is_text, int64_t width);
 void blocks_free(block_set *set);
 
+/* Which block fills one of the data's views, or NO_BLOCK. */
+int32_t block_of_view(const graft_data *data, const block_set *set, int32_t view);
+
 /* Whether there is a block for each of the data's views, as wide unless both name their columns. */
 bool blocks_fit(const graft_data *data, const block_set *set);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "host/data/labels.h"
+#include "host/data/pages.h"
 #include "host/data/row_text.h"
 #include "host/data/tokeniser.h"
 #include "host/read/label_table.h"
@@ -14,10 +15,15 @@ enum { NO_ROW = -1, SEVERAL_ROWS = -2 };
 
 /* The rows for training, or those for testing. */
 typedef struct {
-    int32_t count, *rows;
-    string_set ids;
-    int32_t *row_of; // [ids], or SEVERAL_ROWS
+    int32_t count, first;
+    int32_t *rows; // [count], once a file without ids needs them
 } side;
+
+/* One of the file's ids, on each side. */
+typedef struct {
+    int32_t rows[2];  // or NO_ROW, or SEVERAL_ROWS
+    int32_t given_at; // by which row of this file, plus 1
+} match;
 
 typedef struct {
     reader in;
@@ -26,8 +32,10 @@ typedef struct {
     const string_list *spare; // the ids that they have, if not the rows' own
     int32_t first_side;
     label_table labels;
-    int32_t *given_at; // [rows of the data] by which row of this file, plus 1
-    raw_view words;    // of a cell
+    string_set ids; // of the file alone, as the data may have far more
+    match *matches; // [ids]
+    int64_t capacity;
+    raw_view words; // of a cell
     int32_t added, changed;
     bool has_suggestions; // it has the form that `suggest` writes, and adds to other labels
     int64_t offset;       // of the file's row numbers
@@ -41,27 +49,8 @@ static const char *id_of(const labelling_job *job, int32_t row)
                : list_at(&job->in.data->ids, row);
 }
 
-static bool index_sides(labelling_job *job)
-{
-    const graft_data *data = job->in.data;
-    for (side *to = job->sides; to < job->sides + 2; to++) {
-        set_free(&to->ids);
-        to->count = 0;
-    }
-    for (int32_t row = 0; row < data->rows; row++) {
-        side *to = &job->sides[data->facts[row].read_as == GRAFT_ROWS_TEST];
-        int32_t before = to->ids.list.count,
-                id = set_add(&to->ids, id_of(job, row), strlen(id_of(job, row)));
-        if (id < 0)
-            return false;
-        to->row_of[id] = id == before ? row : SEVERAL_ROWS;
-        to->rows[to->count++] = row;
-    }
-    return true;
-}
-
 /* The file's ids are those of the data's column of the same name. */
-static graft_status choose_ids(labelling_job *job)
+static void choose_ids(labelling_job *job)
 {
     const label_table *labels = &job->labels;
     const graft_data *data = job->in.data;
@@ -74,10 +63,7 @@ static graft_status choose_ids(labelling_job *job)
                 "%s: its ids are taken as row numbers from 1: if they are the data's column '%s', "
                 "name that with --id",
                 job->in.path, list_at(&data->spare_names.list, 0));
-    if (spare == job->spare)
-        return GRAFT_OK;
     job->spare = spare;
-    return index_sides(job) ? GRAFT_OK : OUT_OF_MEMORY(job->in.context);
 }
 
 /* graft's own CSV puts a ' before what a spreadsheet would run. */
@@ -86,14 +72,53 @@ static const char *unguarded(const char *cell)
     return cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]) ? cell + 1 : cell;
 }
 
-static int32_t row_with_id(const labelling_job *job, const char *id)
+static const char *given_id(const labelling_job *job, int32_t own, char number[NUMBER_SIZE])
 {
-    for (const side *in = job->sides + job->first_side; in < job->sides + 2; in++) {
-        int32_t found = set_find(&in->ids, id, strlen(id));
-        if (found >= 0)
-            return in->row_of[found];
+    const char *id = table_cell(&job->labels.grid, own, job->labels.id);
+    if (!job->offset || !*id || strlen(id) > 10 || id[strspn(id, "0123456789")])
+        return id;
+    snprintf(number, NUMBER_SIZE, "%" PRId64, (int64_t)strtoll(id, NULL, 10) + job->offset);
+    return number;
+}
+
+static bool want_id(labelling_job *job, const char *id)
+{
+    int32_t place = set_add(&job->ids, id, strlen(id));
+    if (place < 0 || !RESERVE(job->matches, job->capacity, place + 1))
+        return false;
+    job->matches[place] = (match){.rows = {NO_ROW, NO_ROW}};
+    return true;
+}
+
+static graft_status match_ids(labelling_job *job)
+{
+    enum { ROWS_IN_HAND = 1 << 16 };
+    const graft_data *data = job->in.data;
+    const table *grid = &job->labels.grid;
+    char number[NUMBER_SIZE];
+    set_free(&job->ids);
+    for (int32_t own = grid->has_header; own < grid->rows; own++) {
+        const char *id = given_id(job, own, number);
+        if (!want_id(job, id) || !want_id(job, unguarded(id)))
+            return OUT_OF_MEMORY(job->in.context);
     }
-    return unguarded(id) == id ? NO_ROW : row_with_id(job, unguarded(id));
+    for (int32_t row = 0; row < data->rows; row++) {
+        int32_t place = set_find(&job->ids, id_of(job, row), strlen(id_of(job, row)));
+        if (place >= 0) {
+            int32_t *found = &job->matches[place].rows[data->facts[row].read_as == GRAFT_ROWS_TEST];
+            *found = *found == NO_ROW ? row : SEVERAL_ROWS;
+        }
+        if (row % ROWS_IN_HAND == 0)
+            release_names(data);
+    }
+    return GRAFT_OK;
+}
+
+static match *match_of(const labelling_job *job, const char *id, int32_t *row)
+{
+    match *found = &job->matches[set_find(&job->ids, id, strlen(id))];
+    *row = found->rows[job->first_side] != NO_ROW ? found->rows[job->first_side] : found->rows[1];
+    return *row != NO_ROW || unguarded(id) == id ? found : match_of(job, unguarded(id), row);
 }
 
 static graft_status find_row(labelling_job *job, int32_t own, int32_t *row)
@@ -101,18 +126,14 @@ static graft_status find_row(labelling_job *job, int32_t own, int32_t *row)
     graft_context *context = job->in.context;
     const table *grid = &job->labels.grid;
     const side *first = &job->sides[job->first_side];
-    const char *id = table_cell(grid, own, job->labels.id);
     char number[NUMBER_SIZE];
-    if (job->offset && *id && strlen(id) < 11 && !id[strspn(id, "0123456789")]) {
-        snprintf(number, sizeof number, "%" PRId64, (int64_t)strtoll(id, NULL, 10) + job->offset);
-        id = number;
-    }
-    *row = row_with_id(job, id);
+    const char *id = given_id(job, own, number);
+    match *found = match_of(job, id, row);
     if (*row == NO_ROW && !is_utf8(id))
         return not_utf8(&job->in, "the id");
     if (*row == NO_ROW)
         return FAIL(context, DATA, "no row has the id '%.200s'; the data's first is '%.200s'%s: %s",
-                    id, id_of(job, first->rows[0]),
+                    id, id_of(job, first->first),
                     job->in.data->has_ids || job->spare ? "" : ", as it has no column of ids",
                     job->labels.is_from_suggest ? "give the same inputs as `suggest` had"
                     : own                       ? "correct or remove the line"
@@ -120,10 +141,10 @@ static graft_status find_row(labelling_job *job, int32_t own, int32_t *row)
     if (*row == SEVERAL_ROWS)
         return FAIL(context, DATA,
                     "several rows of the data have the id '%.200s': give each its own", id);
-    if (job->given_at[*row])
+    if (found->given_at)
         return FAIL(context, DATA, "line %" PRId64 " has the id '%.200s' too: keep one",
-                    grid->lines[job->given_at[*row] - 1], id);
-    job->given_at[*row] = own + 1;
+                    grid->lines[found->given_at - 1], id);
+    found->given_at = own + 1;
     return GRAFT_OK;
 }
 
@@ -174,11 +195,11 @@ static bool has_text_view(const layout *views)
     return false;
 }
 
-static graft_status check_numbers(labelling_job *job, const char *cell, int32_t row)
+static graft_status check_numbers(labelling_job *job, const char *cell, const graft_data *data,
+                                  int32_t row)
 {
     char text[32000];
-    describe_numbers(job->in.data, described_view(&job->in.data->layout, cell), row, text,
-                     sizeof text);
+    describe_numbers(data, described_view(&data->layout, cell), row, text, sizeof text);
     return !strcmp(text, cell)
                ? GRAFT_OK
                : FAIL(
@@ -192,11 +213,13 @@ static graft_status check_numbers(labelling_job *job, const char *cell, int32_t 
 static graft_status check_text(labelling_job *job, int32_t own, int32_t column, int32_t row)
 {
     const char *cell = table_cell(&job->labels.grid, own, column);
+    const graft_data *data = job->in.data;
     graft_data no_rows = {0};
-    if (describes_numbers(&job->in.data->layout, cell) && check_numbers(job, cell, row) == GRAFT_OK)
+    TRY(fetch_row(job->in.context, &data, &row));
+    if (describes_numbers(&data->layout, cell) && check_numbers(job, cell, data, row) == GRAFT_OK)
         return GRAFT_OK;
-    if (!has_text_view(&job->in.data->layout))
-        return describes_numbers(&job->in.data->layout, cell) ? GRAFT_ERROR_DATA : GRAFT_OK;
+    if (!has_text_view(&data->layout))
+        return describes_numbers(&data->layout, cell) ? GRAFT_ERROR_DATA : GRAFT_OK;
     view_free(&job->words);
     TRY(tokenise(&(reader){.context = job->in.context, .data = &no_rows}, &job->words, cell,
                  strlen(cell)));
@@ -204,11 +227,11 @@ static graft_status check_text(labelling_job *job, int32_t own, int32_t column, 
     size_t length = strlen(cell), mark = strlen("…");
     bool is_cut = length >= mark && !strcmp(cell + length - mark, "…"); // perhaps within a word
     for (int32_t w = 0; w < words->count - is_cut; w++)
-        if (!has_word(job->in.data, row, list_at(words, w), list_length_at(words, w)))
+        if (!has_word(data, row, list_at(words, w), list_length_at(words, w)))
             return FAIL(job->in.context, DATA,
                         "its text has the word '%s', and the row '%.200s' does not: give the data "
                         "that the labels were made for, in the same order, or remove the column %s",
-                        list_at(words, w), list_at(&job->in.data->ids, row),
+                        list_at(words, w), graft_data_id(data, row),
                         list_at(&job->labels.head.names, column));
     return GRAFT_OK;
 }
@@ -232,14 +255,14 @@ static bool all_match(labelling_job *job)
     int32_t own = grid->has_header, row;
     while (own < grid->rows && match_row(job, own, &row) == GRAFT_OK)
         own++;
-    memset(job->given_at, 0, job->in.data->rows * sizeof *job->given_at);
+    for (int32_t i = 0; i < job->ids.list.count; i++)
+        job->matches[i].given_at = 0;
     return own == grid->rows;
 }
 
 /* Rows that were suggested from a later input alone are numbered from its start, as their texts
- * show.
- */
-static void find_offset(labelling_job *job)
+ * show. */
+static graft_status find_offset(labelling_job *job)
 {
     const graft_data *data = job->in.data;
     const label_table *labels = &job->labels;
@@ -247,15 +270,19 @@ static void find_offset(labelling_job *job)
     const char *first = text == NO_COLUMN ? "" : table_cell(&labels->grid, 1, text);
     bool is_checked =
         has_text_view(&data->layout) ? *first : describes_numbers(&data->layout, first);
-    for (int32_t row = 0; is_checked && labels->id != NO_COLUMN && row < data->rows; row++) {
-        const char *id = list_at(&data->ids, row);
+    for (int32_t row = 0; is_checked && row < data->rows; row++) {
         if (!data->facts[row].opens_input)
             continue;
+        const char *id = list_at(&data->ids, row);
         job->offset = row && strlen(id) < 11 ? strtoll(id, NULL, 10) - 1 : 0;
-        if (job->offset >= row && all_match(job))
-            return;
+        if (job->offset < row)
+            continue;
+        TRY(match_ids(job));
+        if (all_match(job))
+            return GRAFT_OK;
     }
     job->offset = 0;
+    return match_ids(job);
 }
 
 static graft_status apply_row(labelling_job *job, int32_t own)
@@ -279,9 +306,14 @@ static graft_status apply_row(labelling_job *job, int32_t own)
 /* Labels without ids are for every row, or for all but those after --unlabeled. */
 static graft_status check_count(labelling_job *job)
 {
-    const side *rows = &job->sides[job->first_side];
+    side *rows = &job->sides[job->first_side];
     table *grid = &job->labels.grid;
     int32_t named = 0;
+    if (!rows->rows && !(rows->rows = ON_HOST(&job->memory, int32_t, rows->count)))
+        return OUT_OF_MEMORY(job->in.context);
+    for (int32_t row = 0, i = 0; i < rows->count; row++)
+        if ((job->in.data->facts[row].read_as == GRAFT_ROWS_TEST) == job->first_side)
+            rows->rows[i++] = row;
     while (named < rows->count &&
            job->in.data->facts[rows->rows[named]].read_as != GRAFT_ROWS_UNLABELLED)
         named++;
@@ -304,12 +336,9 @@ static graft_status apply_file(labelling_job *job, const char *path)
     label_table_free(&job->labels);
     job->labels = (label_table){0};
     job->added = job->changed = 0;
-    memset(job->given_at, 0, in->data->rows * sizeof *job->given_at);
     TRY(label_table_read(in, path, &job->labels));
-    if (job->labels.id == NO_COLUMN)
-        TRY(check_count(job));
-    TRY(choose_ids(job));
-    find_offset(job);
+    choose_ids(job);
+    TRY(job->labels.id == NO_COLUMN ? check_count(job) : find_offset(job));
     job->has_suggestions =
         job->labels.is_from_suggest && graft_data_count(in->data, GRAFT_ROWS_TRAINING) > 0;
     for (int32_t own = grid->has_header; own < grid->rows; own++)
@@ -326,13 +355,10 @@ static graft_status apply_file(labelling_job *job, const char *path)
 static graft_status apply_files(labelling_job *job)
 {
     const graft_data *data = job->in.data;
-    job->given_at = ON_HOST(&job->memory, int32_t, data->rows);
-    for (side *to = job->sides; to < job->sides + 2; to++) {
-        to->rows = ON_HOST(&job->memory, int32_t, data->rows);
-        to->row_of = ON_HOST(&job->memory, int32_t, data->rows);
+    for (int32_t row = 0; row < data->rows; row++) {
+        side *to = &job->sides[data->facts[row].read_as == GRAFT_ROWS_TEST];
+        to->first = to->count++ ? to->first : row;
     }
-    if (job->memory.failed || !index_sides(job))
-        return OUT_OF_MEMORY(job->in.context);
     for (int32_t for_test = 0; for_test < 2; for_test++) {
         const char *paths = data->settings.given[for_test ? SET_TEST_LABELS : SET_LABELS];
         job->first_side = for_test || !job->sides[0].count;
@@ -354,8 +380,8 @@ graft_status join_label_files(graft_context *context, graft_data *data)
     graft_status status = apply_files(&job);
     label_table_free(&job.labels);
     view_free(&job.words);
-    set_free(&job.sides[0].ids);
-    set_free(&job.sides[1].ids);
+    set_free(&job.ids);
+    free(job.matches);
     arena_free(&job.memory);
     return status;
 }

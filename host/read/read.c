@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "host/data/pages.h"
 #include "host/data/split.h"
 #include "host/read/reader.h"
 
@@ -40,11 +41,11 @@ static graft_status explain_reading(const reader *in, const input *from, graft_s
     return status;
 }
 
-void report_reading(const reader *in, int32_t rows)
+void report_reading(const reader *in)
 {
     const char *encoding = in->data->settings.given[SET_ENCODING];
     if (!in->data->for_model)
-        note(in->context, "%s: %d rows, from %s", in->path, rows, in->kind);
+        note(in->context, "%s: %d rows, from %s", in->path, in->rows, in->kind);
     if (in->invalid_documents)
         warning(in->context,
                 "%s: %" PRId64 " of its texts have bytes that are not %s, which separate words; "
@@ -62,7 +63,6 @@ void report_reading(const reader *in, int32_t rows)
 graft_status read_path(reader *in, const char *path)
 {
     graft_data *data = in->data;
-    int32_t before = data->rows;
     input from = {0};
     if (data->is_split)
         return FAIL(in->context, USAGE, "cannot add %s: the data is split already", path);
@@ -72,14 +72,10 @@ graft_status read_path(reader *in, const char *path)
     if (status == GRAFT_OK)
         status = explain_reading(in, &from, read_input(in, &from));
     text_file_close(&from.text);
-    TRY(status);
-    if (data->rows == before)
+    TRY(pages_end_input(in, status));
+    if (!in->rows)
         return FAIL(in->context, DATA, "%s has no rows", in->path);
-    if (data->settings.given[SET_KEEP] && !data->is_view_file &&
-        (!data->kept.count || data->kept.count != (int64_t)data->rows * data->kept_names.count))
-        return FAIL(in->context, USAGE, "--keep: %s is %s, which has no such columns", in->path,
-                    in->kind);
-    report_reading(in, data->rows - before);
+    report_reading(in);
     return GRAFT_OK;
 }
 

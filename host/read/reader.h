@@ -43,7 +43,7 @@ graft_status read_anndata(reader *in);
 
 /* read.c. Appends a path's rows, and reports on them. */
 graft_status read_path(reader *in, const char *path);
-void report_reading(const reader *in, int32_t rows);
+void report_reading(const reader *in);
 
 /* label_files.c. Applies --labels and --test-labels. */
 graft_status join_label_files(graft_context *context, graft_data *data);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/data/pages.h"
 #include "host/data/tokeniser.h"
 #include "host/read/blocks.h"
 
@@ -157,7 +158,7 @@ graft_status graft_data_append(graft_context *context, graft_data *data, graft_r
         return FAIL(context, USAGE,
                     "appending rows needs a view, and data that is not split and keeps no columns");
     TRY(blocks_settle(&in, &rows->set));
-    TRY(blocks_append(&in, &rows->set));
-    report_reading(&in, rows->set.rows);
+    TRY(pages_end_input(&in, blocks_append(&in, &rows->set)));
+    report_reading(&in);
     return GRAFT_OK;
 }

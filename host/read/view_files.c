@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/data/labels.h"
+#include "host/data/pages.h"
 #include "host/read/blocks.h"
 #include "host/read/spare_ids.h"
 
@@ -220,7 +221,7 @@ static graft_status keep_columns(joining *j)
     if (f == j->count)
         return FAIL(j->in->context, DATA, "--keep: no view's file has all of those columns");
     const graft_data *file = j->files[f];
-    bool added = whole->rows || list_add_all(&whole->kept_names, &file->kept_names);
+    bool added = whole->kept_names.count || list_add_all(&whole->kept_names, &file->kept_names);
     for (int32_t row = 0; row < j->set.rows; row++)
         for (int32_t i = 0, own = own_row(j, f, row); i < whole->kept_names.count; i++)
             added =
@@ -257,7 +258,7 @@ static graft_status join(joining *j)
         TRY(keep_columns(j));
     whole->layout.has_view_files |= !whole->layout.view_count;
     TRY(blocks_settle(in, &j->set));
-    return blocks_append(in, &j->set);
+    return pages_end_input(in, blocks_append(in, &j->set));
 }
 
 graft_status graft_data_read_views(graft_context *context, graft_data *data,

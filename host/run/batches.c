@@ -10,15 +10,15 @@ resident resident_upload(arena *memory, const matrix *view)
 {
     resident there = {.rows = view->rows, .width = view->width, .is_sparse = view->is_sparse};
     if (!view->is_sparse) {
-        there.dense = UPLOADED(memory, float, (int64_t)view->rows * view->width, view->values);
+        there.dense = SHARED(memory, float, (int64_t)view->rows * view->width, view->values);
         return there;
     }
     there.entries = view->starts[view->rows];
     for (int32_t row = 0; row < view->rows; row++)
         there.longest_row = GREATEST(there.longest_row, view->starts[row + 1] - view->starts[row]);
-    there.sparse.starts = UPLOADED(memory, int64_t, view->rows + 1L, view->starts);
-    there.sparse.columns = UPLOADED(memory, int32_t, there.entries, view->columns);
-    there.sparse.values = UPLOADED(memory, float, there.entries, view->values);
+    there.sparse.starts = SHARED(memory, int64_t, view->rows + 1L, view->starts);
+    there.sparse.columns = SHARED(memory, int32_t, there.entries, view->columns);
+    there.sparse.values = SHARED(memory, float, there.entries, view->values);
     return there;
 }
 

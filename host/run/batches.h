@@ -13,6 +13,7 @@ typedef struct {
     const float *dense;
 } resident;
 
+/* The view must last as long as the arena, if the device uses the host's memory. */
 resident resident_upload(arena *memory, const matrix *view);
 
 /* [rows, views] on the device: 1 where a row has a view. */

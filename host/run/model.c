@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "host/base/budget.h"
 #include "host/run/method.h"
 #include "host/run/update.h"
 
@@ -150,6 +151,7 @@ static graft_status start_data(graft_context *context, const graft_model *model,
             value = model->settings.given[id];
         TRY(settings_put(context, &data->settings, id, value));
     }
+    data->resident_bytes = buffer_bytes(context);
     data->for_model = model;
     data->was_transposed = model && setting_is(&model->settings, SET_TRANSPOSE, "true");
     return model ? layout_copy(context, &model->layout, &data->layout) : GRAFT_OK;

@@ -96,7 +96,7 @@ static graft_status fit_model(graft_context *context, arena *memory, const graft
     }
     TRY(settings_resolve(context, &context->settings, chosen, &model->settings));
     TRY(layout_copy(context, &data->layout, &model->layout));
-    model->fingerprint = dataset_fingerprint(data);
+    TRY(dataset_fingerprint(context, data, &model->fingerprint));
     model->transforms = calloc(model_inputs(model), sizeof *model->transforms);
     model->priors = calloc(model->classes.count, sizeof *model->priors);
     model->row_counts = calloc(model->classes.count + 1L, sizeof *model->row_counts);

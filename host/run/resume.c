@@ -71,7 +71,9 @@ graft_status resume_find(graft_context *context, const char *output, earlier_run
 graft_status resume_check_data(graft_context *context, const earlier_run *earlier,
                                const graft_data *data)
 {
-    if (dataset_fingerprint(data) == earlier->model->fingerprint &&
+    uint64_t fingerprint;
+    TRY(dataset_fingerprint(context, data, &fingerprint));
+    if (fingerprint == earlier->model->fingerprint &&
         layouts_agree(&data->layout, &earlier->model->layout))
         return GRAFT_OK;
     return FAIL(context, DATA,

@@ -27,13 +27,13 @@ static sparse_rows join_sparse(arena *memory, const linear_heads *heads)
     for (int32_t v = 0; v < views_of(room); v++)
         for (int32_t i = 0; views[v].is_sparse && i < room->count; i++)
             entries += views[v].starts[room->rows[i] + 1] - views[v].starts[room->rows[i]];
-    arena scratch = {0};
+    arena passing = {0}, *home = home_of_shared(memory, &passing);
     matrix all = {.rows = room->count,
                   .is_sparse = true,
-                  .starts = ON_HOST(&scratch, int64_t, room->count + 1L),
-                  .columns = ON_HOST(&scratch, int32_t, entries),
-                  .values = ON_HOST(&scratch, float, entries)};
-    for (int32_t i = 0; !scratch.failed && i < room->count; all.starts[++i] = filled)
+                  .starts = ON_HOST(home, int64_t, room->count + 1L),
+                  .columns = ON_HOST(home, int32_t, entries),
+                  .values = ON_HOST(home, float, entries)};
+    for (int32_t i = 0; !home->failed && i < room->count; all.starts[++i] = filled)
         for (int32_t v = 0, first = 0, row = room->rows[i]; v < views_of(room); v++) {
             if (!views[v].is_sparse)
                 continue;
@@ -44,9 +44,9 @@ static sparse_rows join_sparse(arena *memory, const linear_heads *heads)
             }
             first += views[v].width;
         }
-    memory->failed |= scratch.failed;
+    memory->failed |= passing.failed;
     sparse_rows joined = memory->failed ? (sparse_rows){0} : resident_upload(memory, &all).sparse;
-    arena_free(&scratch);
+    arena_free(&passing);
     return joined;
 }
 
@@ -55,8 +55,8 @@ static const float *join_dense(arena *memory, const linear_heads *heads, const c
     const classroom *room = heads->room;
     const matrix *views = room->task->views;
     int64_t size = (int64_t)room->count * heads->set.nodes;
-    arena scratch = {0};
-    float *all = ON_HOST(&scratch, float, size), *next = all;
+    arena passing = {0}, *home = home_of_shared(memory, &passing);
+    float *all = ON_HOST(home, float, size), *next = all;
     for (int64_t i = 0; all && i < room->count; i++) {
         for (int32_t v = 0; v < views_of(room); v++)
             for (int64_t j = 0; !views[v].is_sparse && j < views[v].width; j++)
@@ -66,9 +66,9 @@ static const float *join_dense(arena *memory, const linear_heads *heads, const c
             *next++ = heads->node_scale * nodes->values[i * nodes->nodes + j];
         *next++ = constant;
     }
-    memory->failed |= scratch.failed;
-    const float *joined = UPLOADED(memory, float, size, all);
-    arena_free(&scratch);
+    memory->failed |= passing.failed;
+    const float *joined = SHARED(memory, float, size, all);
+    arena_free(&passing);
     return joined;
 }
 

@@ -1,0 +1,94 @@
+#include "host/data/word_tally.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/base/memory.h"
+
+bool counts_add(word_counts *counts, const char *word, size_t length, int32_t rows)
+{
+    int32_t before = counts->words.list.count;
+    int32_t number = RESERVE(counts->rows, counts->capacity, before + 1L)
+                         ? set_add(&counts->words, word, length)
+                         : -1;
+    if (number >= 0)
+        counts->rows[number] = rows + (number < before ? counts->rows[number] : 0);
+    return number >= 0;
+}
+
+void counts_free(word_counts *counts)
+{
+    set_free(&counts->words);
+    free(counts->rows);
+    *counts = (word_counts){0};
+}
+
+/* Empties the counts. */
+static bool pass_on(word_counts *counts, word_visitor *visit, void *user)
+{
+    const string_list *words = &counts->words.list;
+    bool fits = true;
+    for (int32_t w = 0; fits && w < words->count; w++)
+        fits = visit(list_at(words, w), list_length_at(words, w), counts->rows[w], user);
+    counts_free(counts);
+    return fits;
+}
+
+/* Sorted by hash, a word's counts come together. */
+static bool spill(const char *word, size_t length, int32_t rows, void *spilled)
+{
+    char *record = sorter_add(spilled, hash_bytes(HASH_START, word, length), sizeof rows + length);
+    if (record) {
+        memcpy(record, &rows, sizeof rows);
+        memcpy(record + sizeof rows, word, length);
+    }
+    return record;
+}
+
+graft_status tally_add(graft_context *context, word_tally *tally, const char *word, size_t length,
+                       int32_t rows)
+{
+    if (!counts_add(&tally->held, word, length, rows))
+        return OUT_OF_MEMORY(context);
+    if (set_bytes(&tally->held.words) > tally->spilled.budget)
+        pass_on(&tally->held, spill, &tally->spilled);
+    return scratch_status(context, tally->spilled.runs.error);
+}
+
+typedef struct {
+    graft_context *context;
+    word_counts *held;
+    uint64_t key;
+    word_visitor *visit;
+    void *user;
+} merging;
+
+static graft_status add_record(uint64_t key, const void *record, size_t size, void *user)
+{
+    enum { WORDS_AT_ONCE = 4096 };
+    merging *m = user;
+    int32_t rows;
+    memcpy(&rows, record, sizeof rows);
+    bool fits = key == m->key || m->held->words.list.count < WORDS_AT_ONCE ||
+                pass_on(m->held, m->visit, m->user);
+    m->key = key;
+    return fits && counts_add(m->held, (const char *)record + sizeof rows, size - sizeof rows, rows)
+               ? GRAFT_OK
+               : OUT_OF_MEMORY(m->context);
+}
+
+graft_status tally_drain(graft_context *context, word_tally *tally, word_visitor *visit, void *user)
+{
+    if (tally->spilled.buffer) {
+        pass_on(&tally->held, spill, &tally->spilled);
+        TRY(sorter_drain(context, &tally->spilled, add_record,
+                         &(merging){context, &tally->held, 0, visit, user}));
+    }
+    return pass_on(&tally->held, visit, user) ? GRAFT_OK : OUT_OF_MEMORY(context);
+}
+
+void tally_free(word_tally *tally)
+{
+    counts_free(&tally->held);
+    sorter_free(&tally->spilled);
+}

@@ -1,0 +1,36 @@
+/* Exact counts of the rows that each word is in, in bounded memory however many words there are. */
+#ifndef GRAFT_WORD_TALLY_H
+#define GRAFT_WORD_TALLY_H
+
+#include "host/base/sorter.h"
+#include "host/base/strings.h"
+
+/* Start from {0}. */
+typedef struct {
+    string_set words;
+    int32_t *rows; // [words]
+    int64_t capacity;
+} word_counts;
+
+/* False without memory. */
+bool counts_add(word_counts *counts, const char *word, size_t length, int32_t rows);
+void counts_free(word_counts *counts);
+
+/* Start from {.spilled.budget = bytes}, and free it whatever happens. */
+typedef struct {
+    word_counts held;
+    sorter spilled;
+} word_tally;
+
+graft_status tally_add(graft_context *context, word_tally *tally, const char *word, size_t length,
+                       int32_t rows);
+
+/* False without memory. */
+typedef bool word_visitor(const char *word, size_t length, int32_t rows, void *user);
+
+/* Visits each word once, in no particular order. */
+graft_status tally_drain(graft_context *context, word_tally *tally, word_visitor *visit,
+                         void *user);
+void tally_free(word_tally *tally);
+
+#endif
