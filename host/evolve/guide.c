@@ -20,11 +20,38 @@ typedef struct {
     tutor teacher;
 } study;
 
+/* Each rank encodes with its own portion of the models. */
+static codes encode_together(arena *memory, const classroom *room, autoencoder shape, float *blocks,
+                             int32_t rows)
+{
+    graft_context *context = room->task->context;
+    int32_t members = shape.members;
+    portion own = own_portion(context, members);
+    arena scratch = {.on = memory->on};
+    codes part = {0}, all = {.rows = LEAST(rows, room->count), .nodes = members * shape.nodes};
+    shape.members = own.count;
+    if (own.count)
+        part = encode_classroom(&scratch, room, &shape, blocks + own.first * shape.size, rows);
+    memory->failed |= scratch.failed;
+    all.values = ON_HOST(memory, float, (int64_t)all.rows *all.nodes);
+    all.shift = ON_HOST(memory, float, all.nodes);
+    all.scale = ON_HOST(memory, float, all.nodes);
+    if (!memory->failed) {
+        ranks_join_columns(context, part.values, all.values, all.rows, members, shape.nodes);
+        ranks_join_columns(context, part.shift, all.shift, 1, members, shape.nodes);
+        ranks_join_columns(context, part.scale, all.scale, 1, members, shape.nodes);
+    }
+    arena_free(&scratch);
+    return all;
+}
+
 static graft_status start_study(const guide *g, autoencoder shape, float *blocks, int32_t rows,
                                 study *s)
 {
     *s = (study){.of = g, .memory.on = g->room.task->on};
-    s->nodes = encode_classroom(&s->memory, &g->room, &shape, blocks, rows);
+    s->nodes = rank_count(g->room.task->context) > 1
+                   ? encode_together(&s->memory, &g->room, shape, blocks, rows)
+                   : encode_classroom(&s->memory, &g->room, &shape, blocks, rows);
     return device_status(g->room.task->context, &s->memory);
 }
 

@@ -201,6 +201,13 @@ graft_status ranks_greatest(graft_context *context, double *values, int32_t coun
     return ranks_status(context);
 }
 
+int32_t ranks_least(graft_context *context, int32_t value)
+{
+    double negated = -(double)value;
+    ranks_greatest(context, &negated, 1);
+    return (int32_t)-negated;
+}
+
 graft_status ranks_compare(graft_context *context, uint64_t hash, bool *all_equal)
 {
     double high = (uint32_t)(hash >> 32), low = (uint32_t)hash, found[] = {high, low, -high, -low};
@@ -244,6 +251,25 @@ void ranks_sum(graft_context *context, device *on, float *values, int64_t count,
         r->send->sum(r->all, r->staged, now);
         unstage(r, on, values + first, now);
     }
+}
+
+/* Adding −0 changes no bit of any number. */
+void ranks_join_columns(graft_context *context, const float *own, float *whole, int64_t rows,
+                        int32_t parts, int32_t width)
+{
+    portion ours = own_portion(context, parts);
+    int64_t all = (int64_t)parts * width, first = (int64_t)ours.first * width,
+            count = (int64_t)ours.count * width;
+    for (int64_t row = rows - 1; row >= 0; row--) {
+        float *to = whole + row * all;
+        if (count)
+            memmove(to + first, own + row * count, count * sizeof *own);
+        for (int64_t j = 0; j < first; j++)
+            to[j] = -0.0F;
+        for (int64_t j = first + count; j < all; j++)
+            to[j] = -0.0F;
+    }
+    ranks_sum(context, NULL, whole, rows * all, 1);
 }
 
 static void broadcast(struct ranks *r, device *on, float *values, int64_t count, int32_t from)

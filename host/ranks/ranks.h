@@ -33,6 +33,9 @@ graft_status ranks_status(graft_context *context);
 enum { MOST_COMPARED = 8 };
 graft_status ranks_greatest(graft_context *context, double *values, int32_t count);
 
+/* For a size that each rank chooses by its own machine, and all must share. */
+int32_t ranks_least(graft_context *context, int32_t value);
+
 graft_status ranks_compare(graft_context *context, uint64_t hash, bool *all_equal);
 
 /* Every rank gets Σ weight × values. They are on the device, or if that is NULL on the host. With
@@ -41,6 +44,11 @@ void ranks_sum(graft_context *context, device *on, float *values, int64_t count,
 
 /* The item is [parts, …], and each rank has its own portion of those. All get the whole. */
 void ranks_gather(graft_context *context, device *on, state_item item, int32_t parts);
+
+/* On the host: `whole` is [rows, parts, width], and `own`, which may start at the same place, has
+ * just this rank's portion of the parts. */
+void ranks_join_columns(graft_context *context, const float *own, float *whole, int64_t rows,
+                        int32_t parts, int32_t width);
 
 /* Ranks on unlike devices round differently. Only then does `ranks_follow` give all of them
  * rank 0's item. */

@@ -107,7 +107,7 @@ graft_status device_status(graft_context *context, const arena *memory)
             "out of memory on %s: %sgive fewer rows, or train a smaller network, with fewer "
             "--members or a lower --batch",
             memory->on->name, is_gpu(memory->on) ? "use --device cpu, " : "");
-    return GRAFT_OK;
+    return ranks_status(context);
 }
 
 typedef struct {

@@ -15,7 +15,7 @@ void device_close(device *on);
 /* On a GPU, compares a few small cases of every operation with the reference. */
 graft_status device_quick_check(graft_context *context, device *on);
 
-/* Waits for the device, and reports its failure or the arena's. */
+/* Waits for the device, and reports its failure, the arena's, or one that another rank has told. */
 graft_status device_status(graft_context *context, const arena *memory);
 
 #endif

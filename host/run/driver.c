@@ -27,20 +27,26 @@ static state_list list_state(const driver *d, const phase *now)
     return state;
 }
 
-/* The second exchange keeps what a failed device gave from being saved. */
+/* So that nothing that came from another rank's failed device is kept. */
+static graft_status confirm(const driver *d, const phase *now)
+{
+    return graft_ranks_agree(d->context, device_status(d->context, &now->memory), NULL);
+}
+
 static graft_status gather_members(const driver *d, const phase *now)
 {
     trainer_gather(d->context, &now->learner);
-    return graft_ranks_agree(d->context, device_status(d->context, &now->memory), NULL);
+    return confirm(d, now);
 }
 
 static graft_status save_checkpoint(driver *d, const phase *now, int32_t step)
 {
     double began = clock_seconds();
     TRY(gather_members(d, now));
+    TRY(d->method->export(d->run, now, d->model));
+    TRY(confirm(d, now));
     if (own_rank(d->context) == 0) {
         state_list state = list_state(d, now);
-        TRY(d->method->export(d->run, now, d->model));
         TRY(model_file_write(d->context, d->saving.checkpoint, d->model,
                              &(checkpoint){{true, now->number, step}, &state, d->task->on}));
     }

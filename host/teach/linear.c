@@ -107,7 +107,7 @@ linear_heads linear_plan(arena *memory, const classroom *room, const codes *node
             margins = (int64_t)set->rows * set->classes;
     int64_t members = GREATEST(1, MOST_FLOATS_AT_ONCE / (weights + 3 * margins));
     members = LEAST(members, LEAST(room->fold_count, heads.on->members_per_call));
-    set->members = (int32_t)members;
+    members = set->members = ranks_least(room->task->context, (int32_t)members);
     set->sparse = join_sparse(memory, &heads);
     set->dense = join_dense(memory, &heads, nodes);
     set->weights = ON_DEVICE(memory, float, members *weights);
@@ -120,12 +120,31 @@ linear_heads linear_plan(arena *memory, const classroom *room, const codes *node
     return heads;
 }
 
-void linear_fit(const linear_heads *heads, int32_t members, bool has_guesses)
+/* A class's weights owe nothing to the others', so each rank fits its own portion of them. */
+static portion own_classes(const linear_heads *heads)
+{
+    return own_portion(heads->room->task->context, heads->set.classes);
+}
+
+/* Of [rows, own classes] on the device, as [rows, classes]. */
+static void download_classes(const linear_heads *heads, float *to, const float *from, int64_t rows)
+{
+    size_t bytes = rows * own_classes(heads).count * sizeof *to;
+    if (bytes)
+        heads->on->ops.download(heads->on, to, from, bytes);
+    ranks_join_columns(heads->room->task->context, to, to, rows, heads->set.classes, 1);
+}
+
+static void fit_classes(const linear_heads *heads, portion own, int32_t members, bool has_guesses)
 {
     device *on = heads->on;
     linear_set set = heads->set;
-    size_t rows = set.rows, row_bytes = set.classes * sizeof(float);
+    size_t rows = set.rows, row_bytes = own.count * sizeof(float);
     set.members = members;
+    set.classes = own.count;
+    for (int32_t *label = heads->labels; label < heads->labels + members * rows; label++)
+        if (*label >= 0) // another rank's class is none of these
+            *label = *label < own.first ? own.count : *label - own.first;
     on->ops.upload(on, heads->device_labels, heads->labels, members * rows * sizeof(int32_t));
     on->ops.zero(on, set.weights, members * ((size_t)set.words + set.nodes) * row_bytes);
     on->ops.zero(on, heads->duals, members * rows * row_bytes);
@@ -133,7 +152,14 @@ void linear_fit(const linear_heads *heads, int32_t members, bool has_guesses)
         RUN(on, ascend, .heads = set, .order = heads->order + pass * rows, .visits = set.rows,
             .labels = heads->device_labels, .costs = heads->costs, .duals = heads->duals);
     RUN(on, margins, .heads = set, .margins = heads->device_margins);
-    on->ops.download(on, heads->margins, heads->device_margins, members * rows * row_bytes);
+}
+
+void linear_fit(const linear_heads *heads, int32_t members, bool has_guesses)
+{
+    if (own_classes(heads).count)
+        fit_classes(heads, own_classes(heads), members, has_guesses);
+    download_classes(heads, heads->margins, heads->device_margins,
+                     (int64_t)members * heads->set.rows);
 }
 
 void linear_export(const linear_heads *heads, const codes *nodes, float sharpness,
@@ -141,8 +167,7 @@ void linear_export(const linear_heads *heads, const codes *nodes, float sharpnes
 {
     int64_t classes = heads->set.classes, words = heads->set.words;
     float *of_nodes = weights + words * classes, *bias = of_nodes + nodes->nodes * classes;
-    heads->on->ops.download(heads->on, weights, heads->set.weights,
-                            (words + heads->set.nodes) * classes * sizeof *weights);
+    download_classes(heads, weights, heads->set.weights, words + heads->set.nodes);
     for (int64_t i = 0; i < words * classes; i++)
         weights[i] *= sharpness * scale_of(heads, 0);
     for (int64_t c = 0; c < classes; c++) {

@@ -24,10 +24,10 @@ typedef struct {
     float *margins;  // [members, rows, classes]
 } linear_heads;
 
-/* `nodes` may be NULL. Check the arena afterwards. */
+/* Every rank calls each of these. `nodes` may be NULL. Check the arena afterwards. */
 linear_heads linear_plan(arena *memory, const classroom *room, const codes *nodes);
 
-/* From their labels, to their margins. */
+/* From their labels, which it uses up, to their margins. */
 void linear_fit(const linear_heads *heads, int32_t members, bool has_guesses);
 
 /* The first member, for a sparse view and nodes as they come: weights [words + nodes, classes],

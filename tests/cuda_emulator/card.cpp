@@ -1,5 +1,6 @@
 /* The one emulated card: what the driver and the runtime say of it. */
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "tests/cuda_emulator/faults.h"
@@ -7,6 +8,13 @@
 #include "tests/cuda_emulator/streams.h"
 
 using namespace emulator;
+
+/* It can be shown several times, to a process that uses only one. */
+static int card_count()
+{
+    static const char *const chosen = getenv("EMULATED_CARDS");
+    return chosen ? (int)strtol(chosen, nullptr, 10) : 1;
+}
 
 /* The same library stands in for libcuda.so.1. */
 extern "C" __attribute__((visibility("default"))) int cuInit(unsigned flags)
@@ -16,7 +24,7 @@ extern "C" __attribute__((visibility("default"))) int cuInit(unsigned flags)
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    *count = 1;
+    *count = card_count();
     return cudaSuccess;
 }
 
@@ -28,7 +36,7 @@ cudaError_t cudaDriverGetVersion(int *version)
 
 cudaError_t cudaSetDevice(int index)
 {
-    return index == 0 ? cudaSuccess : last_error = cudaErrorInvalidDevice;
+    return index < card_count() ? cudaSuccess : last_error = cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int index)
