@@ -45,6 +45,14 @@ typedef struct {
     int32_t *scratch;        // [width + 2 * capacity]
 } sparse_batch;
 
+/* Some of a vocabulary's words, in a fixed number of places. A place is spare if it repeats the
+ * word before it, or holds `vocabulary`. */
+typedef struct {
+    int32_t vocabulary, places;
+    int32_t *words; // [places + 1] never falling; the last is the first that found no room
+    float *offsets; // [places] to add to each one's logit
+} word_sample;
+
 /* Weights, or their gradients, for a range of members that lie `stride` floats apart. */
 typedef struct {
     float *weights; // [inputs, outputs]; a decoder's are [outputs, inputs]
@@ -85,6 +93,33 @@ typedef struct {
     row_choice choice;
     void *batch; // [members, rows, width]
 } gather_dense_args;
+
+enum { CHOICE_SCRATCH = 512 };
+
+typedef struct {
+    draw_stream stream;
+    const uint32_t *step;
+    const int32_t *input_starts, *target_starts; // two batches' `column_starts`
+    const int32_t *masses;                       // [vocabulary] positive, with a sum below 2^31
+    int32_t fewest_drawn;
+    word_sample sample;
+    int32_t *scratch; // [CHOICE_SCRATCH]
+} choose_words_args;
+
+/* An entry whose word found no room gets the column −1 and the value 0. `decode` and
+ * `encode_gradient` take such a batch; `encode` does not. */
+typedef struct {
+    word_sample sample; // chosen for this batch
+    sparse_batch batch;
+    int32_t *columns, *column_starts; // [capacity] and [places + 1]
+    float *values;                    // [capacity]
+} renumber_args;
+
+typedef struct {
+    int32_t members;
+    word_sample sample;
+    layer whole, sampled; // decoders
+} gather_words_args;
 
 typedef struct {
     int32_t members;
@@ -242,6 +277,14 @@ typedef struct {
     int32_t steps;
 } rmsprop_args;
 
+/* For auto-encoders (see `crossover`), whose gradient is that of one with the sample's places for
+ * its words. */
+typedef struct {
+    rmsprop_args update;
+    word_sample sample;
+    int32_t nodes;
+} rmsprop_words_args;
+
 typedef struct {
     uint32_t *step;
 } advance_args;
@@ -332,6 +375,9 @@ typedef struct {
     void (*randomise)(device *, const randomise_args *);
     void (*gather_sparse)(device *, const gather_sparse_args *);
     void (*gather_dense)(device *, const gather_dense_args *);
+    void (*choose_words)(device *, const choose_words_args *);
+    void (*renumber)(device *, const renumber_args *);
+    void (*gather_words)(device *, const gather_words_args *);
     void (*corrupt)(device *, const corrupt_args *);
     void (*perturb)(device *, const perturb_args *);
     void (*encode)(device *, const encode_args *);
@@ -348,6 +394,7 @@ typedef struct {
     void (*judge)(device *, const judge_args *);
     void (*adadelta)(device *, const adadelta_args *);
     void (*rmsprop)(device *, const rmsprop_args *);
+    void (*rmsprop_words)(device *, const rmsprop_words_args *);
     void (*advance)(device *, const advance_args *);
     void (*margins)(device *, const margins_args *);
     void (*ascend)(device *, const ascend_args *);
@@ -371,7 +418,7 @@ struct device {
 #define RUN(on, operation, ...) (on)->ops.operation((on), &(operation##_args){__VA_ARGS__})
 
 /* What the CUDA plug-in exports as `graft_plugin`. Change the version with any type above. */
-enum { PLUGIN_VERSION = 4 };
+enum { PLUGIN_VERSION = 5 };
 typedef struct {
     int32_t version;
     /* Both return NULL, or why they failed. */

@@ -31,7 +31,8 @@ typedef enum {
     DRAW_SAMPLE = 13,
     DRAW_VISITS = 14,
     DRAW_PARTNERS = 15,
-    DRAW_CENTRES = 16
+    DRAW_CENTRES = 16,
+    DRAW_WORDS = 17
 } draw_purpose;
 
 /* A model's serial is phase * MOST_MEMBERS + member. */

@@ -51,6 +51,14 @@ ON_ANY_DEVICE rmsprop_factors factors_of(const rmsprop_args *a)
     return factors;
 }
 
+ON_ANY_DEVICE void rmsprop_weight(const rmsprop_args *a, rmsprop_factors f, int64_t i, float g)
+{
+    float squares = a->rho * a->gradient_squares[i] + (1 - a->rho) * g * g;
+    a->gradient_squares[i] = squares;
+    a->weights[i] =
+        f.kept * a->weights[i] - f.rate * g / (sqrtf(f.correction * squares) + a->epsilon);
+}
+
 /* Turns a row's draws, one for each view, into the views' shares of its mean code. A view that is
  * present stays if its draw is not below the threshold, or is the highest. */
 ON_ANY_DEVICE void share_views(const blend_args *a, const int32_t *present, float *draws)

@@ -58,12 +58,15 @@ graft_status denoiser_plan(const problem *task, const settings *chosen, autoenco
         .gain = follows_paper(chosen) ? 1 : (float)(1 / (1 - noise))};
     TRY(plan_steps(work, chosen, now));
     int32_t range = now->learner.range, rows = now->learner.most_rows;
+    int32_t places = sampler_places(&work->rows, chosen, now);
+    if (places)
+        work->candidates = sampler_plan(&work->rows, shape, places, now);
     work->masked = ON_DEVICE(memory, float, (int64_t)range * work->rows.input.sparse.capacity);
     work->codes = ON_DEVICE(memory, float, (int64_t)range *rows *shape.nodes);
     work->code_gradient = ON_DEVICE(memory, float, (int64_t)range *rows *shape.nodes);
-    work->scratch =
-        ON_DEVICE(memory, float,
-                  task->on->ops.decode_scratch(task->on, range, rows, shape.nodes, shape.words));
+    work->scratch = ON_DEVICE(memory, float,
+                              task->on->ops.decode_scratch(task->on, range, rows, shape.nodes,
+                                                           places ? places : shape.words));
     return GRAFT_OK;
 }
 
@@ -92,7 +95,8 @@ graft_status denoiser_randomise(const denoiser *work, phase *now)
     return GRAFT_OK;
 }
 
-/* Leaves the row losses and the gradient of their mean in the trainer. */
+/* Leaves the row losses and the gradient of their mean in the trainer. A sampled decoder's
+ * gradient has the shape of its candidates. */
 static void find_gradient(const denoiser *work, const trainer *learner, member_range members)
 {
     device *on = learner->on;
@@ -108,11 +112,19 @@ static void find_gradient(const denoiser *work, const trainer *learner, member_r
     RUN(on, corrupt, .members = members.count, .stream = noise, .step = learner->step,
         .drop_below = work->drop_below, .gain = work->gain, .batch = x, .values = work->masked);
     on->ops.encode(on, &forward);
-    RUN(on, decode, .members = members.count, .decoder = decoder_of(shape, weights),
+    layer decoder = decoder_of(shape, weights);
+    sparse_batch target = work->is_paper ? x : work->rows.target.sparse;
+    if (is_sampled(&work->candidates)) {
+        decoder = sampler_gather(&work->candidates, decoder, members.count);
+        shape = &work->candidates.shape;
+        target = work->candidates.target;
+        forward.batch = work->candidates.input;
+    }
+    RUN(on, decode, .members = members.count, .decoder = decoder,
         .loss = work->is_paper ? LOSS_SIGMOID : LOSS_SOFTMAX, .codes = work->codes,
-        .target = work->is_paper ? x : work->rows.target.sparse, .row_losses = learner->row_losses,
-        .scale = 1.0F / (float)x.rows, .gradient = decoder_of(shape, learner->gradient),
-        .code_gradient = work->code_gradient, .scratch = work->scratch);
+        .target = target, .row_losses = learner->row_losses, .scale = 1.0F / (float)x.rows,
+        .gradient = decoder_of(shape, learner->gradient), .code_gradient = work->code_gradient,
+        .scratch = work->scratch);
     RUN(on, encode_gradient, .forward = forward, .output_gradient = work->code_gradient,
         .gradient = encoder_of(shape, learner->gradient), .tied = true);
 }
@@ -120,9 +132,14 @@ static void find_gradient(const denoiser *work, const trainer *learner, member_r
 void denoiser_step(denoiser *work, phase *now, row_choice rows)
 {
     supply_gather(&work->rows, rows);
+    if (is_sampled(&work->candidates))
+        sampler_choose(&work->candidates, &work->rows);
     for (member_range members = {0}; next_members(&now->learner, &members);) {
         find_gradient(work, &now->learner, members);
         trainer_judge(&now->learner, members, rows.rows, 1.0F / (float)rows.rows);
-        trainer_update(&now->learner, members);
+        if (is_sampled(&work->candidates))
+            sampler_update(&work->candidates, &now->learner, members);
+        else
+            trainer_update(&now->learner, members);
     }
 }

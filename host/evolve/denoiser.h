@@ -5,8 +5,7 @@
 #ifndef GRAFT_DENOISER_H
 #define GRAFT_DENOISER_H
 
-#include "host/evolve/autoencoder.h"
-#include "host/run/supply.h"
+#include "host/evolve/sampler.h"
 
 typedef struct {
     const problem *task;
@@ -19,6 +18,7 @@ typedef struct {
     float *masked;                // [range, the batch's capacity]
     float *codes, *code_gradient; // [range, rows, nodes]
     float *scratch;
+    sampler candidates; // with no places, the decoder is full
 } denoiser;
 
 /* Plans the phase's rows and trainer too. `chosen` is read as evolve's settings. */

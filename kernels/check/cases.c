@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/check/inputs.h"
+#include "kernels/sampling.h"
 
 /* Each argument is its own statement wherever it draws: C leaves an initialiser's order open. */
 #define CALLER(operation)                                                                          \
@@ -18,6 +19,7 @@ CALLER(encode) CALLER(encode_gradient) CALLER(decode) CALLER(dense) CALLER(dense
 CALLER(squared_error) CALLER(softmax) CALLER(add) CALLER(standardise) CALLER(judge)
 CALLER(adadelta) CALLER(advance) CALLER(consistency) CALLER(crossover) CALLER(perturb)
 CALLER(blend) CALLER(blend_gradient) CALLER(rmsprop) CALLER(margins) CALLER(ascend)
+CALLER(choose_words) CALLER(renumber) CALLER(gather_words) CALLER(rmsprop_words)
 
 static void call_once(trial *t, void (*call)(device *, const void *), const void *arguments,
                       size_t bytes)
@@ -128,6 +130,79 @@ static void gather_dense_case(trial *t, case_shape s, int mode)
     RUN_CASE(t, gather_dense, a);
 }
 
+/* A sample with room for drawn words and spare places, or too little for the batch's own. */
+enum { ROOMY, CROWDED };
+
+static choose_words_args choosing(trial *t, case_shape s, const int32_t *input_starts,
+                                  const int32_t *target_starts, int room)
+{
+    double present = 0;
+    for (int32_t word = 0; word < s.words; word++)
+        present += 1 - pow(1 - fmin(word_chance(word, s.words, s.percent), 1), s.rows);
+    int32_t places = 1 + (int32_t)(room == CROWDED ? present / 2 : present * 0.8 + s.words * 0.2);
+    choose_words_args a = {.stream = stream,
+                           .input_starts = input_starts,
+                           .target_starts = target_starts,
+                           .fewest_drawn = 3,
+                           .sample = {s.words, places}};
+    int32_t *masses = trial_host(t, s.words);
+    for (int32_t word = 0; masses && word < s.words; word++)
+        masses[word] = 1 + (INT32_MAX / s.words - 1) / (int32_t)(1 + trial_draw(t) % 64);
+    a.masses = trial_buffer_of(t, "masses", COMPARE_EXACT, s.words, masses);
+    a.step = trial_buffer_of(t, "step", COMPARE_EXACT, 1, &(uint32_t){41});
+    a.sample.words = trial_buffer_of(t, "words", COMPARE_EXACT, places + 1L, NULL);
+    a.sample.offsets = output(t, "offsets", places);
+    a.scratch = trial_buffer_of(t, "the choice's scratch", COMPARE_GUARDS, CHOICE_SCRATCH, NULL);
+    return a;
+}
+
+static void choose_words_case(trial *t, case_shape s, int room)
+{
+    const int32_t *input_starts = random_batch(t, s).column_starts;
+    choose_words_args a = choosing(t, s, input_starts, random_batch(t, s).column_starts, room);
+    moves(t, 3L * s.words + 2L * a.sample.places);
+    RUN_CASE(t, choose_words, a);
+}
+
+/* By the device itself, so these cases come after those of `choose_words`. */
+static word_sample sample_for(trial *t, case_shape s, sparse_batch x, int room)
+{
+    choose_words_args a = choosing(t, s, x.column_starts, x.column_starts, room);
+    RUN_CASE(t, choose_words, a);
+    return a.sample;
+}
+
+static sparse_batch renumbered(trial *t, case_shape s, int room)
+{
+    sparse_batch x = random_batch(t, s);
+    renumber_args a = {.batch = x, .sample = sample_for(t, s, x, room)};
+    x.width = a.sample.places;
+    x.columns = a.columns = trial_buffer_of(t, "new columns", COMPARE_EXACT, x.capacity, NULL);
+    x.values = a.values = trial_buffer_of(t, "new values", COMPARE_EXACT, x.capacity, NULL);
+    x.column_starts = a.column_starts =
+        trial_buffer_of(t, "new column_starts", COMPARE_EXACT, x.width + 1L, NULL);
+    moves(t, 4 * t->entries + 3L * x.width);
+    RUN_CASE(t, renumber, a);
+    return x;
+}
+
+static void renumber_case(trial *t, case_shape s, int room)
+{
+    renumbered(t, s, room);
+}
+
+static void gather_words_case(trial *t, case_shape s, int room)
+{
+    gather_words_args a = {.members = s.members,
+                           .sample = sample_for(t, s, random_batch(t, s), room)};
+    int64_t places = a.sample.places;
+    a.whole = random_layer(t, "weights", COMPARE_EXACT, s.members, s.nodes, s.words);
+    a.sampled = random_layer(t, "sampled", COMPARE_EXACT, s.members, s.nodes, a.sample.places);
+    a.sample.offsets = input(t, "any offsets", places, 9); // the same bits on every device
+    moves(t, 2 * places * s.members * (s.nodes + 1));
+    RUN_CASE(t, gather_words, a);
+}
+
 static void corrupt_case(trial *t, case_shape s, int mode)
 {
     corrupt_args a = {.members = s.members,
@@ -195,14 +270,29 @@ static void encode_gradient_case(trial *t, case_shape s, int f)
     RUN_CASE(t, encode_gradient, a);
 }
 
-enum { LOSS_ONLY = 4, EXTREME = 8 }; // added to a decoder_loss
+static void cut_encode_gradient_case(trial *t, case_shape s, int mode)
+{
+    encode_gradient_args a = {.forward = {.members = s.members, .batch = renumbered(t, s, CROWDED)},
+                              .tied = true};
+    a.forward.values = input(t, "masked", a.forward.batch.capacity, 1);
+    a.forward.output = input(t, "output", all_rows(s) * s.nodes, 1);
+    a.output_gradient =
+        trial_floats(t, "output_gradient", COMPARE_GUARDS, all_rows(s) * s.nodes, 0, 1);
+    a.gradient =
+        random_layer(t, "gradient", COMPARE_CLOSE, s.members, a.forward.batch.width, s.nodes);
+    a.forward.encoder = a.gradient; // for its shape
+    RUN_CASE(t, encode_gradient, a);
+}
+
+enum { LOSS_ONLY = 4, EXTREME = 8, CUT = 16 }; // added to a decoder_loss
 
 static void decode_case(trial *t, case_shape s, int mode)
 {
     decode_args a = {.members = s.members,
                      .loss = mode % LOSS_ONLY,
-                     .target = random_batch(t, s),
+                     .target = mode & CUT ? renumbered(t, s, CROWDED) : random_batch(t, s),
                      .scale = 0.5F};
+    s.words = a.target.width;
     a.decoder = random_layer(t, "weights", COMPARE_EXACT, s.members, s.nodes, s.words);
     a.codes = input(t, "codes", all_rows(s) * s.nodes, mode & EXTREME ? 40 : 1);
     a.row_losses = output(t, "row_losses", all_rows(s));
@@ -381,10 +471,10 @@ static void adadelta_case(trial *t, case_shape s, int mode)
     RUN_CASE(t, adadelta, a);
 }
 
-static void rmsprop_case(trial *t, case_shape s, int mode)
+static rmsprop_args updating(trial *t, case_shape s, int64_t size, int64_t gradient_size)
 {
     rmsprop_args a = {.members = s.members,
-                      .size = (int64_t)s.words * s.nodes,
+                      .size = size,
                       .rate = 0.1F,
                       .rho = 0.99F,
                       .epsilon = 1e-3F,
@@ -393,11 +483,24 @@ static void rmsprop_case(trial *t, case_shape s, int mode)
     int64_t count = s.members * a.size;
     a.watches = varied_watches(t, s.members, 0);
     a.step = trial_buffer_of(t, "step", COMPARE_EXACT, 1, &(uint32_t){3});
-    a.gradient = input(t, "gradient", count, 0.01F);
+    a.gradient = input(t, "gradient", s.members * gradient_size, 0.01F);
     a.weights = trial_floats(t, "weights", COMPARE_CLOSE, count, 0, 0.1F);
     a.gradient_squares = trial_floats(t, "gradient_squares", COMPARE_CLOSE, count, 1e-6F, 1e-6F);
-    moves(t, 5 * count);
+    moves(t, 5L * s.members * gradient_size);
+    return a;
+}
+
+static void rmsprop_case(trial *t, case_shape s, int mode)
+{
+    rmsprop_args a = updating(t, s, (int64_t)s.words * s.nodes, (int64_t)s.words * s.nodes);
     RUN_CASE(t, rmsprop, a);
+}
+
+static void rmsprop_words_case(trial *t, case_shape s, int room)
+{
+    rmsprop_words_args a = {.sample = sample_for(t, s, random_batch(t, s), room), .nodes = s.nodes};
+    a.update = updating(t, s, (s.words + 1L) * s.nodes + s.words, sampled_size(&a));
+    RUN_CASE(t, rmsprop_words, a);
 }
 
 /* The shape's nodes are both the dense features and, up to a few vectors, the classes. */
@@ -495,6 +598,7 @@ static void crossover_case(trial *t, case_shape s, int slots)
 /* The usual shapes are those of evolve and its heads, or of cotrain on a dense view. */
 #define EVOLVE 10, 256, 10000, 40, 1
 #define BLOCKS 10, 0, 10000, 40, 0
+#define SAMPLED 1, 128, 50000, 128, 0.2F
 #define LAYER 1, 1000, 256, 256, 0
 #define PRODUCTS .has_products = true
 #define TIMED(name, ...) .timed_as = (name), .usual = {__VA_ARGS__}
@@ -506,6 +610,12 @@ const operation_case operation_cases[] = {
     {"gather_sparse, by step", gather_sparse_case, .mode = true,
      TIMED("gather_sparse", 0, 256, 10000, 0, 1)},
     {"gather_dense", gather_dense_case, .mode = 0, TIMED("gather_dense", 10, 256, 0, 40, 0)},
+    {"choose_words", choose_words_case, .mode = ROOMY,
+     TIMED("choose_words", 0, 128, 50000, 0, 0.2F)},
+    {"choose_words, crowded", choose_words_case, .mode = CROWDED},
+    {"renumber", renumber_case, .mode = ROOMY, TIMED("renumber", 0, 128, 50000, 0, 0.2F)},
+    {"renumber, crowded", renumber_case, .mode = CROWDED},
+    {"gather_words", gather_words_case, .mode = ROOMY, TIMED("gather_words", SAMPLED)},
     {"corrupt", corrupt_case, .mode = 0, TIMED("corrupt", 10, 256, 10000, 0, 1)},
     {"perturb, jitter", perturb_case, .mode = false, TIMED("perturb", 5, 128, 0, 256, 0)},
     {"perturb, dropout", perturb_case, .mode = true},
@@ -514,12 +624,14 @@ const operation_case operation_cases[] = {
     {"encode_gradient, repulsive", encode_gradient_case, .mode = ACTIVATION_SIGMOID,
      TIMED("encode_gradient", EVOLVE)},
     {"encode_gradient, ReLU", encode_gradient_case, .mode = ACTIVATION_RELU},
+    {"encode_gradient, words left out", cut_encode_gradient_case, .mode = 0},
     {"decode, sigmoid", decode_case, .mode = LOSS_SIGMOID, PRODUCTS,
      TIMED("decode-sigmoid", EVOLVE)},
     {"decode, sigmoid, large logits", decode_case, .mode = LOSS_SIGMOID + EXTREME, PRODUCTS},
     {"decode, softmax", decode_case, .mode = LOSS_SOFTMAX, PRODUCTS,
      TIMED("decode-softmax", EVOLVE)},
     {"decode, softmax, large logits", decode_case, .mode = LOSS_SOFTMAX + EXTREME, PRODUCTS},
+    {"decode, softmax, words left out", decode_case, .mode = LOSS_SOFTMAX + CUT, PRODUCTS},
     {"decode, squared", decode_case, .mode = LOSS_SQUARED, PRODUCTS,
      TIMED("decode-squared", 1, 256, 2000, 256, 5)},
     {"decode, squared, loss only", decode_case, .mode = LOSS_SQUARED + LOSS_ONLY, PRODUCTS},
@@ -547,6 +659,7 @@ const operation_case operation_cases[] = {
     {"adadelta, keeping the best", adadelta_case, .mode = KEEPS_BEST},
     {"adadelta, at a falling rate", adadelta_case, .mode = ANNEALS},
     {"rmsprop", rmsprop_case, .mode = 0, TIMED("rmsprop", BLOCKS)},
+    {"rmsprop_words", rmsprop_words_case, .mode = ROOMY, TIMED("rmsprop_words", SAMPLED)},
     {"margins", margins_case, .mode = 0, TIMED("margins", 5, 256, 10000, 130, 1)},
     {"ascend", ascend_case, .mode = 0, TIMED("ascend", 5, 256, 10000, 130, 1)},
     {"advance", advance_case, .mode = 0, TIMED("advance", 0)},

@@ -20,7 +20,7 @@ typedef struct {
     char *on_device; // the same; NULL for a buffer that stays on the host
 } trial_buffer;
 
-enum { MOST_BUFFERS = 48 };
+enum { MOST_BUFFERS = 64 };
 
 typedef struct {
     device *on;

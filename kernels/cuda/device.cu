@@ -131,6 +131,9 @@ static backend operations()
     ops.randomise = cuda_randomise;
     ops.gather_sparse = cuda_gather_sparse;
     ops.gather_dense = cuda_gather_dense;
+    ops.choose_words = cuda_choose_words;
+    ops.renumber = cuda_renumber;
+    ops.gather_words = cuda_gather_words;
     ops.corrupt = cuda_corrupt;
     ops.perturb = cuda_perturb;
     ops.encode = cuda_encode;
@@ -147,6 +150,7 @@ static backend operations()
     ops.judge = cuda_judge;
     ops.adadelta = cuda_adadelta;
     ops.rmsprop = cuda_rmsprop;
+    ops.rmsprop_words = cuda_rmsprop_words;
     ops.advance = cuda_advance;
     ops.margins = cuda_margins;
     ops.ascend = cuda_ascend;

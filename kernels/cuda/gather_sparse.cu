@@ -12,40 +12,32 @@ struct sorting_space {
     int32_t *unsorted; // [capacity] entries by column, in order of arrival
 };
 
-/* starts[i] = the sum of the lengths before the i-th, for i up to `count`. One block calls it. */
-template <typename measure>
-static __device__ void write_starts(int32_t *starts, int32_t count, measure length_of)
+template <typename measure> static __device__ int32_t sum_lengths(stretch items, measure length_of)
 {
-    __shared__ int32_t warp_totals[WARPS];
-    int64_t share = (count + BLOCK - 1) / BLOCK, first = my_thread() * share;
-    int64_t end = first + share < count ? first + share : count;
-    int32_t mine = 0;
-    for (int64_t i = first; i < end; i++)
-        mine += length_of((int32_t)i);
+    int32_t sum = 0;
+    for (int64_t i = items.first; i < items.end; i++)
+        sum += length_of((int32_t)i);
+    return sum;
+}
 
-    int32_t through_mine = mine;
-    for (int distance = 1; distance < WARP; distance *= 2) {
-        int32_t earlier = __shfl_up_sync(ALL_LANES, through_mine, distance);
-        through_mine += my_lane() >= distance ? earlier : 0;
+/* starts[i] = the sum of the lengths before the i-th, for i up to `count`. */
+template <typename measure>
+static __device__ void write_starts(int32_t *starts, int32_t count, const int32_t *totals,
+                                    int32_t blocks, measure length_of)
+{
+    stretch mine = my_stretch(count, blocks);
+    running_sum sum = grid_scan(sum_lengths(mine, length_of), totals, blocks);
+    for (int64_t i = mine.first; i < mine.end; i++) {
+        starts[i] = sum.before;
+        sum.before += length_of((int32_t)i);
     }
-    if (my_lane() == WARP - 1)
-        warp_totals[my_warp()] = through_mine;
-    __syncthreads();
-    int32_t start = through_mine - mine;
-    for (int warp = 0; warp < my_warp(); warp++)
-        start += warp_totals[warp];
-
-    for (int64_t i = first; i < end; i++) {
-        starts[i] = start;
-        start += length_of((int32_t)i);
-    }
-    if (my_thread() == BLOCK - 1)
-        starts[count] = start;
+    if (my_item() == 0)
+        starts[count] = sum.total;
 }
 
 static __global__ void start_rows(gather_sparse_args a)
 {
-    write_starts(a.batch.row_starts, a.batch.rows, [&](int32_t r) {
+    write_starts(a.batch.row_starts, a.batch.rows, nullptr, 1, [&](int32_t r) {
         int32_t source = chosen_row(a.choice, r);
         return (int32_t)(a.corpus.starts[source + 1] - a.corpus.starts[source]);
     });
@@ -67,9 +59,18 @@ static __global__ void copy_and_count(gather_sparse_args a, sorting_space space)
     }
 }
 
-static __global__ void start_columns(sparse_batch x, sorting_space space)
+/* `unsorted` is still free, and holds the blocks' totals. */
+static __global__ void total_columns(sparse_batch x, sorting_space space, int32_t blocks)
 {
-    write_starts(x.column_starts, x.width, [&](int32_t column) { return space.counts[column]; });
+    leave_total(sum_lengths(my_stretch(x.width, blocks),
+                            [&](int32_t column) { return space.counts[column]; }),
+                space.unsorted);
+}
+
+static __global__ void start_columns(sparse_batch x, sorting_space space, int32_t blocks)
+{
+    write_starts(x.column_starts, x.width, space.unsorted, blocks,
+                 [&](int32_t column) { return space.counts[column]; });
 }
 
 static __global__ void place_as_arrived(sparse_batch x, sorting_space space)
@@ -100,7 +101,10 @@ void cuda_gather_sparse(device *on, const gather_sparse_args *a)
     on->ops.zero(on, space.counts, x.width * sizeof *space.counts);
     LAUNCH(on, start_rows, 1, BLOCK, *a);
     LAUNCH(on, copy_and_count, block_each(x.rows), BLOCK, *a, space);
-    LAUNCH(on, start_columns, 1, BLOCK, x, space);
+    int32_t blocks = std::clamp(x.capacity, 1, scan_blocks(x.width));
+    if (blocks > 1)
+        LAUNCH(on, total_columns, blocks, BLOCK, x, space, blocks);
+    LAUNCH(on, start_columns, blocks, BLOCK, x, space, blocks);
     LAUNCH(on, place_as_arrived, thread_each(x.capacity), BLOCK, x, space);
     LAUNCH(on, place_in_row_order, block_each(x.rows), BLOCK, x, space);
 }

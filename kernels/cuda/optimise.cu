@@ -1,6 +1,7 @@
 /* The end of a step: judge the loss, update the weights, count the step. Nothing is read back. */
 #include "kernels/cuda/threads.cuh"
 #include "kernels/formulas.h"
+#include "kernels/sampling.h"
 
 static __global__ void record_round(judge_args a)
 {
@@ -73,17 +74,27 @@ void cuda_adadelta(device *on, const adadelta_args *a)
 static __global__ void rmsprop_step(rmsprop_args a)
 {
     int64_t i = my_member() * a.size + my_item();
-    if (my_item() >= a.size || a.watches[my_member()].state != WATCH_RUNNING)
-        return;
-    rmsprop_factors f = factors_of(&a);
-    float g = a.gradient[i], squares = a.rho * a.gradient_squares[i] + (1 - a.rho) * g * g;
-    a.gradient_squares[i] = squares;
-    a.weights[i] = f.kept * a.weights[i] - f.rate * g / (sqrtf(f.correction * squares) + a.epsilon);
+    if (my_item() < a.size && a.watches[my_member()].state == WATCH_RUNNING)
+        rmsprop_weight(&a, factors_of(&a), i, a.gradient[i]);
 }
 
 void cuda_rmsprop(device *on, const rmsprop_args *a)
 {
     LAUNCH(on, rmsprop_step, thread_each(a->size, a->members), BLOCK, *a);
+}
+
+static __global__ void rmsprop_words_step(rmsprop_words_args a)
+{
+    const rmsprop_args &u = a.update;
+    int64_t m = my_member(), i = my_item(), size = sampled_size(&a);
+    int64_t weight = i < size ? weight_behind(&a, i) : -1;
+    if (weight >= 0 && u.watches[m].state == WATCH_RUNNING)
+        rmsprop_weight(&u, factors_of(&u), m * u.size + weight, u.gradient[m * size + i]);
+}
+
+void cuda_rmsprop_words(device *on, const rmsprop_words_args *a)
+{
+    LAUNCH(on, rmsprop_words_step, thread_each(sampled_size(a), a->update.members), BLOCK, *a);
 }
 
 static __global__ void count_step(advance_args a)

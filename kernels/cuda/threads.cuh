@@ -3,6 +3,8 @@
 #ifndef GRAFT_THREADS_CUH
 #define GRAFT_THREADS_CUH
 
+#include <algorithm>
+
 #include "kernels/cuda/gpu.cuh"
 
 constexpr int WARP = 32, BLOCK = 256, WARPS = BLOCK / WARP;
@@ -113,6 +115,68 @@ template <typename number> static __device__ number sum_across_warps(number valu
     for (int warp = 0; warp < WARPS; warp++)
         sum += values[warp][my_lane()];
     __syncthreads(); // before another call writes
+    return sum;
+}
+
+struct running_sum {
+    int32_t before, total;
+};
+
+/* The sum of the values of the threads before this one, and of all. Every thread calls it. */
+static __device__ inline running_sum block_scan(int32_t value)
+{
+    __shared__ int32_t warp_totals[WARPS];
+    int32_t through_mine = value;
+    for (int distance = 1; distance < WARP; distance *= 2) {
+        int32_t earlier = __shfl_up_sync(ALL_LANES, through_mine, distance);
+        through_mine += my_lane() >= distance ? earlier : 0;
+    }
+    if (my_lane() == WARP - 1)
+        warp_totals[my_warp()] = through_mine;
+    __syncthreads();
+    running_sum sum = {through_mine - value, 0};
+    for (int warp = 0; warp < WARPS; warp++) {
+        sum.before += warp < my_warp() ? warp_totals[warp] : 0;
+        sum.total += warp_totals[warp];
+    }
+    __syncthreads(); // before another call writes
+    return sum;
+}
+
+/* A long scan has at most BLOCK blocks, each of whose threads takes a stretch of the items. One
+ * launch leaves each block's total, from which the next finds where each thread starts. */
+struct stretch {
+    int64_t first, end;
+};
+
+inline int32_t scan_blocks(int64_t count)
+{
+    return (int32_t)std::clamp<int64_t>(pieces(count, 4 * BLOCK), 1, BLOCK);
+}
+
+__device__ inline stretch my_stretch(int64_t count, int32_t blocks)
+{
+    int64_t threads = (int64_t)blocks * BLOCK, share = (count + threads - 1) / threads;
+    int64_t first = my_item() * share;
+    return {first, first + share < count ? first + share : count};
+}
+
+static __device__ inline void leave_total(int32_t value, int32_t *totals)
+{
+    int32_t total = block_scan(value).total;
+    if (my_thread() == 0)
+        totals[my_block()] = total;
+}
+
+/* One block alone needs no totals. */
+static __device__ inline running_sum grid_scan(int32_t value, const int32_t *totals, int32_t blocks)
+{
+    running_sum sum = block_scan(value);
+    if (blocks == 1)
+        return sum;
+    int32_t total = my_thread() < blocks ? totals[my_thread()] : 0;
+    sum.before += block_scan(my_thread() < my_block() ? total : 0).total;
+    sum.total = block_scan(total).total;
     return sum;
 }
 

@@ -56,7 +56,8 @@ static void decode_row(const decode_args *a, int64_t m, int32_t r)
         t[word] = 0;
     }
     for (int32_t e = a->target.row_starts[r]; e < a->target.row_starts[r + 1]; e++)
-        t[a->target.columns[e]] = a->target.values[e];
+        if (a->target.columns[e] >= 0)
+            t[a->target.columns[e]] = a->target.values[e];
     a->row_losses[row] = (float)loss_and_errors(a->loss, z, t, words);
     for (int64_t word = 0; a->gradient.weights && word < words; word++) {
         float d = a->scale * z[word], *dw = a->gradient.weights + m * a->gradient.stride;

@@ -58,7 +58,7 @@ void reference_encode_gradient(device *on, const encode_gradient_args *a)
             }
             repel(g, nodes, f->repulsion);
             for (int32_t e = x->row_starts[r]; e < x->row_starts[r + 1]; e++)
-                for (int32_t j = 0; j < nodes; j++)
+                for (int32_t j = 0; x->columns[e] >= 0 && j < nodes; j++)
                     dw[(int64_t)x->columns[e] * nodes + j] += values[e] * g[j];
         }
     }

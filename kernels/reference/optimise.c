@@ -1,6 +1,7 @@
 /* The end of a step: judge the loss, update the weights, count the step. */
 #include "kernels/formulas.h"
 #include "kernels/reference/reference.h"
+#include "kernels/sampling.h"
 
 /* loss = scale Σ row_losses */
 void reference_judge(device *on, const judge_args *a)
@@ -41,14 +42,23 @@ void reference_adadelta(device *on, const adadelta_args *a)
 void reference_rmsprop(device *on, const rmsprop_args *a)
 {
     rmsprop_factors f = factors_of(a);
-    for (int64_t i = 0; i < a->members * a->size; i++) {
-        if (a->watches[i / a->size].state != WATCH_RUNNING)
-            continue;
-        float g = a->gradient[i];
-        a->gradient_squares[i] = a->rho * a->gradient_squares[i] + (1 - a->rho) * g * g;
-        a->weights[i] = f.kept * a->weights[i] -
-                        f.rate * g / (sqrtf(f.correction * a->gradient_squares[i]) + a->epsilon);
-    }
+    for (int64_t i = 0; i < a->members * a->size; i++)
+        if (a->watches[i / a->size].state == WATCH_RUNNING)
+            rmsprop_weight(a, f, i, a->gradient[i]);
+}
+
+/* The same for b, and for W and c of the sample's words. The others' w and G stay as they are. */
+void reference_rmsprop_words(device *on, const rmsprop_words_args *a)
+{
+    const rmsprop_args *u = &a->update;
+    rmsprop_factors f = factors_of(u);
+    int64_t size = sampled_size(a);
+    for (int64_t m = 0; m < u->members; m++)
+        for (int64_t i = 0; u->watches[m].state == WATCH_RUNNING && i < size; i++) {
+            int64_t weight = weight_behind(a, i);
+            if (weight >= 0)
+                rmsprop_weight(u, f, m * u->size + weight, u->gradient[m * size + i]);
+        }
 }
 
 void reference_advance(device *on, const advance_args *a)

@@ -12,6 +12,9 @@ size_t reference_decode_scratch(device *on, int32_t members, int32_t rows, int32
 void reference_randomise(device *on, const randomise_args *a);
 void reference_gather_sparse(device *on, const gather_sparse_args *a);
 void reference_gather_dense(device *on, const gather_dense_args *a);
+void reference_choose_words(device *on, const choose_words_args *a);
+void reference_renumber(device *on, const renumber_args *a);
+void reference_gather_words(device *on, const gather_words_args *a);
 void reference_corrupt(device *on, const corrupt_args *a);
 void reference_perturb(device *on, const perturb_args *a);
 void reference_encode(device *on, const encode_args *a);
@@ -28,6 +31,7 @@ void reference_standardise(device *on, const standardise_args *a);
 void reference_judge(device *on, const judge_args *a);
 void reference_adadelta(device *on, const adadelta_args *a);
 void reference_rmsprop(device *on, const rmsprop_args *a);
+void reference_rmsprop_words(device *on, const rmsprop_words_args *a);
 void reference_advance(device *on, const advance_args *a);
 void reference_margins(device *on, const margins_args *a);
 void reference_ascend(device *on, const ascend_args *a);

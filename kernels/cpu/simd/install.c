@@ -8,6 +8,7 @@ void SIMD(install)(backend *ops)
     ops->dense = SIMD(dense);
     ops->dense_gradient = SIMD(dense_gradient);
 #ifndef BF16 // which is built for the products alone
+    ops->gather_words = SIMD(gather_words);
     ops->corrupt = SIMD(corrupt);
     ops->encode = SIMD(encode);
     ops->encode_gradient = SIMD(encode_gradient);
@@ -19,6 +20,7 @@ void SIMD(install)(backend *ops)
     ops->blend = SIMD(blend);
     ops->blend_gradient = SIMD(blend_gradient);
     ops->rmsprop = SIMD(rmsprop);
+    ops->rmsprop_words = SIMD(rmsprop_words);
     ops->margins = SIMD(margins);
     ops->ascend = SIMD(ascend);
 #endif

@@ -9,12 +9,23 @@
 #define SIMD_EXPAND(variant, name) SIMD_JOIN(variant, name)
 #define SIMD(name) SIMD_EXPAND(VARIANT, name)
 
+/* A sample's words lie too far apart for the processor to foresee. */
+enum { WORDS_AHEAD = 4 };
+
+INLINE void prefetch(const float *values, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += 16)
+        __builtin_prefetch(values + i);
+    __builtin_prefetch(values + count - 1);
+}
+
 /* g ← g ⊙ f′ and db = colsum(g), for every member. */
 void SIMD(bias_gradient)(device *on, const dense_gradient_args *a);
 
 size_t SIMD(decode_scratch)(device *on, int32_t members, int32_t rows, int32_t nodes,
                             int32_t words);
 void SIMD(saturate)(device *on, const saturate_args *a);
+void SIMD(gather_words)(device *on, const gather_words_args *a);
 void SIMD(corrupt)(device *on, const corrupt_args *a);
 void SIMD(encode)(device *on, const encode_args *a);
 void SIMD(encode_gradient)(device *on, const encode_gradient_args *a);
@@ -29,6 +40,7 @@ void SIMD(perturb)(device *on, const perturb_args *a);
 void SIMD(blend)(device *on, const blend_args *a);
 void SIMD(blend_gradient)(device *on, const blend_gradient_args *a);
 void SIMD(rmsprop)(device *on, const rmsprop_args *a);
+void SIMD(rmsprop_words)(device *on, const rmsprop_words_args *a);
 void SIMD(margins)(device *on, const margins_args *a);
 void SIMD(ascend)(device *on, const ascend_args *a);
 void SIMD(install)(backend *ops);

@@ -1,0 +1,124 @@
+#include "host/evolve/sampler.h"
+
+#include <math.h>
+
+enum {
+    ALWAYS_FULL = 10000,  // words, under `auto`
+    USUAL_DRAWN = 2048,   // or a quarter of the batch's words, if that is more
+    FEWEST_DRAWN_IN = 16, // places
+    ALL_MASS = 1 << 30
+};
+static const double least_saving = 1.5; // words to a place
+static const float rho = 0.99F;
+
+static double share_of(const supply *rows, int32_t word)
+{
+    const input_totals *totals = &rows->task->totals[rows->request.input];
+    return totals->mean > 0 ? totals->sums[word] / totals->mean / rows->input.sparse.width : 0;
+}
+
+/* A run whose settings have no decoder has the full one: the paper's, cotrain's, and older ones. */
+int32_t sampler_places(const supply *rows, const settings *chosen, const phase *now)
+{
+    int32_t words = rows->input.sparse.width;
+    bool automatic = setting_is(chosen, SET_DECODER, "auto");
+    if (!chosen->given[SET_DECODER] || setting_is(chosen, SET_DECODER, "full") ||
+        (automatic && words <= ALWAYS_FULL))
+        return 0;
+    double entries = (double)rows->task->totals[rows->request.input].entries /
+                     rows->task->all_rows * now->rows.batch_rows,
+           present = 0;
+    for (int32_t word = 0; word < words; word++)
+        present -= expm1(-entries * share_of(rows, word));
+    double places = ceil(present + fmax(USUAL_DRAWN, present / 4));
+    return automatic && words < least_saving * places ? 0 : (int32_t)fmin(places, words);
+}
+
+static const int32_t *upload_masses(arena *memory, const supply *rows)
+{
+    arena scratch = {0};
+    int32_t words = rows->input.sparse.width, *masses = ON_HOST(&scratch, int32_t, words);
+    for (int32_t word = 0; masses && word < words; word++)
+        masses[word] = 1 + (int32_t)(ALL_MASS * share_of(rows, word));
+    memory->failed |= scratch.failed;
+    const int32_t *there = UPLOADED(memory, int32_t, words, masses);
+    arena_free(&scratch);
+    return there;
+}
+
+static sparse_batch plan_renumbered(arena *memory, sparse_batch x, int32_t places)
+{
+    x.width = places;
+    x.columns = ON_DEVICE(memory, int32_t, x.capacity);
+    x.values = ON_DEVICE(memory, float, x.capacity);
+    x.column_starts = ON_DEVICE(memory, int32_t, places + 1L);
+    return x;
+}
+
+sampler sampler_plan(const supply *rows, autoencoder whole, int32_t places, phase *now)
+{
+    arena *memory = &now->memory;
+    sampler s = {.on = memory->on,
+                 .shape = whole,
+                 .choice = {.stream = {setting_seed(&rows->task->model->settings), DRAW_WORDS,
+                                       now->number * MOST_MEMBERS},
+                            .step = now->learner.step,
+                            .input_starts = rows->input.sparse.column_starts,
+                            .target_starts = rows->target.sparse.column_starts,
+                            .fewest_drawn = places / FEWEST_DRAWN_IN + 1,
+                            .sample = {whole.words, places}}};
+    s.shape.words = places;
+    s.shape.size = (places + 1L) * whole.nodes + places;
+    s.choice.masses = upload_masses(memory, rows);
+    s.choice.sample.words = ON_DEVICE(memory, int32_t, places + 1L);
+    s.choice.sample.offsets = ON_DEVICE(memory, float, places);
+    s.choice.scratch = ON_DEVICE(memory, int32_t, CHOICE_SCRATCH);
+    s.input = plan_renumbered(memory, rows->input.sparse, places);
+    s.target = plan_renumbered(memory, rows->target.sparse, places);
+    s.blocks = ON_DEVICE(memory, float, now->learner.range *s.shape.size);
+    if (now->number == 0)
+        note(rows->task->context, "the decoder is sampled: a step scores %d of the %d words",
+             places, whole.words);
+    return s;
+}
+
+static void renumber(const sampler *candidates, sparse_batch from, sparse_batch *to)
+{
+    to->rows = from.rows;
+    RUN(candidates->on, renumber, .sample = candidates->choice.sample, .batch = from,
+        .columns = to->columns, .column_starts = to->column_starts, .values = to->values);
+}
+
+void sampler_choose(sampler *candidates, const supply *rows)
+{
+    candidates->on->ops.choose_words(candidates->on, &candidates->choice);
+    renumber(candidates, rows->input.sparse, &candidates->input);
+    renumber(candidates, rows->target.sparse, &candidates->target);
+}
+
+layer sampler_gather(const sampler *candidates, layer decoder, int32_t members)
+{
+    layer sampled = decoder_of(&candidates->shape, candidates->blocks);
+    RUN(candidates->on, gather_words, .members = members, .sample = candidates->choice.sample,
+        .whole = decoder, .sampled = sampled);
+    return sampled;
+}
+
+void sampler_update(const sampler *candidates, const trainer *learner, member_range members)
+{
+    float *weights = weights_of(learner, members);
+    RUN(learner->on, rmsprop_words, .sample = candidates->choice.sample,
+        .nodes = candidates->shape.nodes,
+        .update = {.members = members.count,
+                   .size = learner->size,
+                   .watches = learner->watches + members.first,
+                   .gradient = learner->gradient,
+                   .weights = weights,
+                   .gradient_squares = learner->gradient_squares + (weights - learner->weights),
+                   .rate = learner->rate,
+                   .rho = rho,
+                   .epsilon = learner->rmsprop_epsilon,
+                   .decay = learner->decay,
+                   .step = learner->step,
+                   .steps = learner->steps});
+}
