@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef enum { HOST, PINNED, DEVICE } home;
+
 struct block {
     void *memory;
-    bool on_device;
+    home in;
     void (*destroy)(void *); // of a thing that was adopted
 };
 
@@ -22,16 +24,18 @@ bool reserve(void *array, int64_t *capacity, int64_t needed, size_t item_size)
     return true;
 }
 
-static void *add_block(arena *memory, int64_t count, size_t item_size, bool on_device)
+static void *add_block(arena *memory, int64_t count, size_t item_size, home in)
 {
     void *block = NULL;
     size_t bytes;
     if (!memory->failed && count >= 0 &&
         !__builtin_mul_overflow(GREATEST(count, 1), item_size, &bytes) &&
         RESERVE(memory->blocks, memory->capacity, memory->count + 1))
-        block = on_device ? memory->on->ops.allocate(memory->on, bytes) : calloc(1, bytes);
+        block = in == HOST     ? calloc(1, bytes)
+                : in == PINNED ? memory->on->ops.allocate_pinned(memory->on, bytes)
+                               : memory->on->ops.allocate(memory->on, bytes);
     if (block)
-        memory->blocks[memory->count++] = (struct block){block, on_device, NULL};
+        memory->blocks[memory->count++] = (struct block){block, in, NULL};
     else
         memory->failed = true;
     return block;
@@ -39,12 +43,18 @@ static void *add_block(arena *memory, int64_t count, size_t item_size, bool on_d
 
 void *arena_host(arena *memory, int64_t count, size_t item_size)
 {
-    return add_block(memory, count, item_size, false);
+    return add_block(memory, count, item_size, HOST);
+}
+
+void *arena_pinned(arena *memory, int64_t count, size_t item_size)
+{
+    void *block = add_block(memory, count, item_size, PINNED);
+    return block ? memset(block, 0, count * item_size) : NULL;
 }
 
 void *arena_device(arena *memory, int64_t count, size_t item_size, const void *contents)
 {
-    void *block = add_block(memory, count, item_size, true);
+    void *block = add_block(memory, count, item_size, DEVICE);
     if (!block || count == 0)
         return block;
     if (contents)
@@ -63,7 +73,7 @@ bool arena_adopt(arena *memory, void *thing, void (*destroy)(void *))
 {
     memory->failed |= !RESERVE(memory->blocks, memory->capacity, memory->count + 1);
     if (!memory->failed)
-        memory->blocks[memory->count++] = (struct block){thing, false, destroy};
+        memory->blocks[memory->count++] = (struct block){thing, HOST, destroy};
     return !memory->failed;
 }
 
@@ -73,8 +83,10 @@ void arena_free(arena *memory)
         if (memory->blocks[i].destroy)
             memory->blocks[i].destroy(memory->blocks[i].memory);
     for (int64_t i = 0; i < memory->count; i++)
-        if (memory->blocks[i].on_device)
+        if (memory->blocks[i].in == DEVICE)
             memory->on->ops.release(memory->on, memory->blocks[i].memory);
+        else if (memory->blocks[i].in == PINNED)
+            memory->on->ops.release_pinned(memory->on, memory->blocks[i].memory);
         else if (!memory->blocks[i].destroy)
             free(memory->blocks[i].memory);
     free(memory->blocks);

@@ -24,6 +24,9 @@ typedef struct {
 
 void *arena_host(arena *memory, int64_t count, size_t item_size);
 
+/* Host memory that the device uploads fastest. */
+void *arena_pinned(arena *memory, int64_t count, size_t item_size);
+
 /* `contents` is uploaded unless it is NULL. */
 void *arena_device(arena *memory, int64_t count, size_t item_size, const void *contents);
 

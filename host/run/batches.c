@@ -65,8 +65,7 @@ void batch_gather(device *on, batch *into, row_choice rows)
             .choice = rows, .batch = into->dense);
 }
 
-schedule schedule_plan(arena *memory, const int32_t *rows, int32_t count, int32_t batch_rows,
-                       uint64_t seed, int32_t phase_number)
+schedule schedule_shape(int32_t count, int32_t batch_rows, uint64_t seed, int32_t phase_number)
 {
     schedule plan = {.stream = {seed, DRAW_BLOCKS, (uint32_t)phase_number * MOST_MEMBERS},
                      .count = count,
@@ -75,6 +74,13 @@ schedule schedule_plan(arena *memory, const int32_t *rows, int32_t count, int32_
         batch_rows = count <= LARGEST_FULL_BATCH ? count : USUAL_BATCH;
     plan.batch_rows = LEAST(batch_rows, count);
     plan.batches = (count - 1) / plan.batch_rows + 1;
+    return plan;
+}
+
+schedule schedule_plan(arena *memory, const int32_t *rows, int32_t count, int32_t batch_rows,
+                       uint64_t seed, int32_t phase_number)
+{
+    schedule plan = schedule_shape(count, batch_rows, seed, phase_number);
     plan.shuffled = ON_HOST(memory, int32_t, count);
     plan.blocks = ON_HOST(memory, int32_t, count / BLOCK_ROWS + 1);
     plan.host_order = ON_HOST(memory, int32_t, count);
@@ -84,7 +90,7 @@ schedule schedule_plan(arena *memory, const int32_t *rows, int32_t count, int32_
         memcpy(plan.shuffled, rows, count * sizeof *rows);
     else
         count_up(plan.shuffled, count);
-    shuffle(plan.shuffled, count, (draw_stream){seed, DRAW_SHUFFLE, 0}, 0, 0);
+    shuffle(plan.shuffled, count, global_shuffle(seed), 0, 0);
     memcpy(plan.host_order, plan.shuffled, count * sizeof *plan.shuffled);
     plan.order = UPLOADED(memory, int32_t, count, plan.shuffled);
     return plan;
@@ -93,7 +99,7 @@ schedule schedule_plan(arena *memory, const int32_t *rows, int32_t count, int32_
 row_choice schedule_step(device *on, schedule *plan, int64_t step, const uint32_t *counter)
 {
     int64_t epoch = step / plan->batches, first = step % plan->batches * plan->batch_rows;
-    if (plan->batches > 1 && epoch != plan->epoch) {
+    if (!plan->steps_in_load && plan->batches > 1 && epoch != plan->epoch) {
         epoch_order(plan->shuffled, plan->count, plan->stream, epoch, plan->blocks,
                     plan->host_order);
         on->ops.upload(on, plan->order, plan->host_order, plan->count * sizeof *plan->order);
@@ -101,7 +107,7 @@ row_choice schedule_step(device *on, schedule *plan, int64_t step, const uint32_
     }
     return (row_choice){.order = plan->order,
                         .step = counter,
-                        .batches = plan->batches,
+                        .batches = plan->steps_in_load ? plan->steps_in_load : plan->batches,
                         .stride = plan->batch_rows,
                         .rows = (int32_t)LEAST(plan->batch_rows, plan->count - first)};
 }

@@ -34,8 +34,9 @@ typedef struct {
     draw_stream stream;
     int32_t count, batch_rows, batches;
     int32_t *shuffled, *blocks, *host_order;
-    int32_t *order; // on the device
-    int64_t epoch;  // that `order` holds
+    int32_t *order;        // on the device
+    int64_t epoch;         // that `order` holds
+    int32_t steps_in_load; // of streamed rows, whose `order` is of a load's places; else 0
 } schedule;
 
 /* The rows in a batch of at most `most`, such that an epoch's last is not tiny. */
@@ -43,6 +44,9 @@ static inline int32_t even_batch(int32_t count, int32_t most)
 {
     return (count - 1) / ((count - 1) / most + 1) + 1;
 }
+
+/* With no order yet. */
+schedule schedule_shape(int32_t count, int32_t batch_rows, uint64_t seed, int32_t phase_number);
 
 /* Of the listed rows, or of 0 … count − 1 if the list is NULL. `batch_rows` 0 is automatic. */
 schedule schedule_plan(arena *memory, const int32_t *rows, int32_t count, int32_t batch_rows,

@@ -10,9 +10,10 @@
 #include "host/run/model.h"
 #include "host/run/phase.h"
 
-/* Of one sparse input, over all the training rows. */
+/* Of one input, over all the training rows. A dense one has only the first. */
 typedef struct {
-    int64_t entries;
+    int32_t lacking;
+    int64_t entries, labelled_entries, longest_row;
     double *sums; // [width] of each column's values
     double mean;  // of those
 } input_totals;
@@ -31,7 +32,10 @@ typedef struct {
     const input_totals *totals; // [inputs]
     const int32_t *labelled;    // [labelled_count] the rows that have a label
     int32_t labelled_count;
-    const float *label_shares; // [classes] of those
+    const int32_t *sample; // [sample_count] of the unlabelled rows that are not blank, shuffled
+    int32_t sample_count, unlabelled_count; // the second is of all such rows
+    struct shuffled_files *files;           // NULL unless the rows are streamed
+    const float *label_shares;              // [classes] of those
     /* The same with suggested labels counting little, as they are no sample; and how many count. */
     const float *sample_shares;
     float sample_size;

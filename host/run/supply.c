@@ -1,27 +1,31 @@
 #include "host/run/supply.h"
 
+#include <string.h>
+
+#include "host/run/feeder.h"
+
 static const float *upload_targets(arena *memory, const matrix *view, float target_sum)
 {
-    arena scratch = {0};
-    float *targets = ON_HOST(&scratch, float, view->starts[view->rows]);
-    for (int32_t row = 0; targets && row < view->rows; row++) {
-        float sum = 0;
-        for (int64_t e = view->starts[row]; e < view->starts[row + 1]; e++)
-            sum += view->values[e];
-        for (int64_t e = view->starts[row]; e < view->starts[row + 1]; e++)
-            targets[e] = target_sum * view->values[e] / sum;
-    }
-    memory->failed |= scratch.failed;
-    const float *there = UPLOADED(memory, float, view->starts[view->rows], targets);
-    arena_free(&scratch);
+    arena passing = {0};
+    int64_t count = view->starts[view->rows];
+    float *targets = ON_HOST(home_of_shared(memory, &passing), float, count);
+    if (targets)
+        memcpy(targets, view->values, count * sizeof *targets);
+    for (int32_t row = 0; targets && row < view->rows; row++)
+        scale_to_sum(targets + view->starts[row], view->starts[row + 1] - view->starts[row],
+                     target_sum);
+    memory->failed |= passing.failed;
+    const float *there = SHARED(memory, float, count, targets);
+    arena_free(&passing);
     return there;
 }
 
-graft_status supply_plan(const problem *task, supply_request request, phase *now, supply *rows)
+static void plan_resident(supply *rows, phase *now)
 {
+    const problem *task = rows->task;
+    supply_request request = rows->request;
     arena *memory = &now->memory;
     const matrix *view = &task->views[request.input];
-    *rows = (supply){.task = task, .request = request, .source = task->corpus[request.input]};
     int32_t *listed = request.only_with_view ? ON_HOST(memory, int32_t, view->rows) : NULL,
             count = listed ? 0 : view->rows;
     for (int32_t row = 0; listed && row < view->rows; row++)
@@ -30,19 +34,31 @@ graft_status supply_plan(const problem *task, supply_request request, phase *now
     count = GREATEST(count, 1); // a phase needs a row, even if none has the view
     now->rows = schedule_plan(memory, listed, count, request.batch_rows,
                               setting_seed(&task->model->settings), now->number);
-    rows->input = batch_plan(memory, &rows->source, now->rows.batch_rows);
+    rows->source = rows->targets = task->corpus[request.input];
     if (request.target_sum > 0) {
-        rows->targets = rows->source;
         rows->targets.sparse.values = upload_targets(memory, view, request.target_sum);
         rows->targets.entries = rows->targets.longest_row * now->rows.batch_rows; // may repeat
-        rows->target = batch_plan(memory, &rows->targets, now->rows.batch_rows);
     }
+}
+
+graft_status supply_plan(const problem *task, supply_request request, phase *now, supply *rows)
+{
+    *rows = (supply){.task = task, .request = request};
+    if (task->files)
+        TRY(feeder_plan(rows, now));
+    else
+        plan_resident(rows, now);
+    rows->input = batch_plan(&now->memory, &rows->source, now->rows.batch_rows);
+    if (request.target_sum > 0)
+        rows->target = batch_plan(&now->memory, &rows->targets, now->rows.batch_rows);
     return GRAFT_OK;
 }
 
 void supply_plan_partners(supply *rows, phase *now, partnering partners)
 {
     rows->partners = partners;
+    if (rows->feed)
+        return;
     rows->host_partners = ON_HOST(&now->memory, int32_t, now->rows.count);
     rows->partner_order = ON_DEVICE(&now->memory, int32_t, now->rows.count);
 }
@@ -50,6 +66,8 @@ void supply_plan_partners(supply *rows, phase *now, partnering partners)
 void supply_start_epoch(supply *rows, const phase *now, uint32_t epoch)
 {
     device *on = rows->task->on;
+    if (rows->feed)
+        return;
     for (int32_t i = 0; i < now->rows.count; i++)
         rows->host_partners[i] =
             rows->partners.of(rows->partners.user, epoch, now->rows.host_order[i]);
@@ -59,6 +77,9 @@ void supply_start_epoch(supply *rows, const phase *now, uint32_t epoch)
 void supply_gather(supply *rows, row_choice chosen)
 {
     batch_gather(rows->task->on, &rows->input, chosen);
+    if (rows->feed && rows->source.is_sparse) // noise is drawn by these
+        RUN(rows->task->on, gather_dense, .members = 1, .width = 1, .corpus = rows->numbers,
+            .choice = chosen, .batch = rows->input.sparse.sources);
     if (!(rows->request.target_sum > 0))
         return;
     if (rows->partner_order)
@@ -68,8 +89,19 @@ void supply_gather(supply *rows, row_choice chosen)
 
 graft_status supply_sample(const supply *rows, phase *now, int32_t count, batch *sample)
 {
-    *sample = batch_plan(&now->memory, &rows->source, count);
-    if (!now->memory.failed) // a new schedule's order is the global shuffle
-        batch_gather(rows->task->on, sample, rows_in_order(now->rows.order, count, 0, count));
+    arena *memory = &now->memory;
+    const resident *source = &rows->source;
+    const int32_t *order = now->rows.order; // a new schedule's is the global shuffle
+    if (rows->feed) {
+        matrix first;
+        resident *there = ON_HOST(memory, resident, 1);
+        TRY(feeder_sample(rows, now, count, &first));
+        *there = resident_upload(memory, &first);
+        source = there;
+        order = upload_counting(memory, count);
+    }
+    *sample = batch_plan(memory, source, count);
+    if (!memory->failed)
+        batch_gather(rows->task->on, sample, rows_in_order(order, count, 0, count));
     return GRAFT_OK;
 }

@@ -24,7 +24,18 @@ typedef struct {
     batch input, target;
     partnering partners;                    // optional
     int32_t *host_partners, *partner_order; // like the schedule's orders
+    struct feeder *feed;                    // NULL unless the rows are streamed
+    const int32_t *numbers;                 // of a load's rows, on the device
 } supply;
+
+static inline void scale_to_sum(float *values, int64_t count, float wanted)
+{
+    float sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += values[i];
+    for (int64_t i = 0; i < count; i++)
+        values[i] = wanted * values[i] / sum;
+}
 
 /* Plans the phase's rows too. The supply must stay where it is. Check the arena afterwards. */
 graft_status supply_plan(const problem *task, supply_request request, phase *now, supply *rows);

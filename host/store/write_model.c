@@ -123,8 +123,9 @@ static bool write_state(hdf5_file *file, const checkpoint *unfinished)
     for (int32_t i = 0; i < unfinished->state->count; i++) {
         const state_item *item = &unfinished->state->items[i];
         dataset_name name = name_of("checkpoint/%s", item->name);
-        void *copy = item->on_device ? calloc(item->count + 1, 4) : NULL;
-        const void *values = item->on_device ? copy : item->values;
+        bool is_apart = item->on_device && unfinished->on->memory;
+        void *copy = is_apart ? calloc(item->count + 1, 4) : NULL;
+        const void *values = is_apart ? copy : item->values;
         if (copy && item->count)
             unfinished->on->ops.download(unfinished->on, copy, item->values, item->count * 4);
         if (values && item->type == STATE_FLOATS)

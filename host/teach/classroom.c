@@ -1,11 +1,11 @@
 #include "host/teach/classroom.h"
 
+#include <string.h>
+
 #include "host/base/shuffle.h"
 #include "host/run/update.h"
 
 enum {
-    MOST_FOLDS = 5,
-    MOST_UNLABELLED = 30000,
     MOST_LONE_PERCENT = 10, // of the labels, for an estimate
     FEWEST_UNLABELLED_A_CLASS = 5,
     LABELS_FOR_EACH_UNLABELLED = 4 // with more, the unlabelled rows add too little
@@ -15,18 +15,13 @@ static void choose_rows(classroom *room)
 {
     const problem *task = room->task;
     draw_stream stream = {setting_seed(&task->model->settings), DRAW_SAMPLE, 0};
-    int32_t *others = room->rows + room->labelled, count = 0;
-    for (int32_t i = 0; i < room->labelled; i++)
-        room->rows[i] = task->labelled[i];
-    for (int32_t row = 0; row < task->labels.rows; row++)
-        if (task->labels.labels[row] == NO_LABEL &&
-            !is_blank(task->views, model_inputs(task->model), row))
-            others[count++] = row;
+    int32_t count = task->unlabelled_count;
+    memcpy(room->rows, task->labelled, room->labelled * sizeof *room->rows);
+    memcpy(room->rows + room->labelled, task->sample, task->sample_count * sizeof *room->rows);
     shuffle(room->rows, room->labelled, stream, 0, 0);
-    shuffle(others, count, stream, 0, 1);
     bool enough = count / FEWEST_UNLABELLED_A_CLASS >= room->classes &&
                   count >= room->labelled / LABELS_FOR_EACH_UNLABELLED;
-    room->count = room->labelled + (enough ? LEAST(count, MOST_UNLABELLED) : 0);
+    room->count = room->labelled + (enough ? task->sample_count : 0);
     room->rounds = enough ? setting_integer(&task->model->settings, SET_SELF_TRAIN) : 0;
 }
 
@@ -61,7 +56,7 @@ graft_status classroom_plan(const problem *task, arena *memory, classroom *room)
     *room = (classroom){.task = task,
                         .classes = classes,
                         .labelled = labelled,
-                        .rows = ON_HOST(memory, int32_t, task->labels.rows),
+                        .rows = ON_HOST(memory, int32_t, (int64_t)labelled + task->sample_count),
                         .fold_count = GREATEST(2, LEAST(MOST_FOLDS, labelled / classes))};
     if (memory->failed)
         return OUT_OF_MEMORY(task->context);

@@ -4,7 +4,7 @@
 
 #include "host/run/method.h"
 
-enum { NO_FOLD = -1 };
+enum { NO_FOLD = -1, MOST_FOLDS = 5 };
 
 typedef struct {
     const problem *task;

@@ -1,0 +1,20 @@
+/* Streamed rows, brought to the device a load of some steps at a time. A thread reads the next load
+ * into pinned memory while the device works, in the order that resident rows would have. */
+#ifndef GRAFT_FEEDER_H
+#define GRAFT_FEEDER_H
+
+#include "host/run/supply.h"
+
+/* Plans the phase's rows and feed, and the supply's sources. Check the arena afterwards. */
+graft_status feeder_plan(supply *rows, phase *now);
+
+/* The first rows of the global shuffle, in the phase's memory. */
+graft_status feeder_sample(const supply *rows, phase *now, int32_t count, matrix *sample);
+
+/* The most that one load takes, unless a single step needs more. */
+static inline int64_t load_bytes(const device *on)
+{
+    return on->memory ? 16 << 20 : 2 << 20;
+}
+
+#endif

@@ -1,0 +1,256 @@
+/* A survey of the training rows, and then those that a run holds in memory. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/base/budget.h"
+#include "host/base/shuffle.h"
+#include "host/run/devices.h"
+#include "host/run/footprint.h"
+#include "host/run/prepare.h"
+#include "host/run/shuffled.h"
+
+enum { MOST_SAMPLED = 30000 };
+static const double suggested_weight = 0.1; // of a label, in the classes' shares
+
+typedef struct {
+    problem *task;
+    selection training;
+    input_totals *totals;
+    arena passing;
+    int32_t *others, other_count; // the numbers of unlabelled rows that are not blank
+    matrix *views;                // [inputs] of the latest piece
+    arena *scaled;                // owns those
+} survey;
+
+static bool has_label(const selection *rows, int32_t i)
+{
+    return rows->data->facts[rows->rows[i]].role == GRAFT_ROWS_TRAINING;
+}
+
+static void add_to_totals(const selection *rows, const matrix *view, input_totals *totals)
+{
+    for (int32_t i = 0; i < view->rows; i++) {
+        totals->lacking += view->lacking[i];
+        if (!view->is_sparse)
+            continue;
+        int64_t length = view->starts[i + 1] - view->starts[i];
+        totals->entries += length;
+        totals->labelled_entries += has_label(rows, i) ? length : 0;
+        totals->longest_row = GREATEST(totals->longest_row, length);
+    }
+    for (int64_t e = 0; view->is_sparse && e < view->starts[view->rows]; e++) {
+        totals->sums[view->columns[e]] += view->values[e];
+        totals->mean += (double)view->values[e] / view->width;
+    }
+}
+
+static graft_status survey_piece(const selection *rows, const int32_t *numbers, void *user)
+{
+    survey *s = user;
+    const graft_model *model = s->task->model;
+    arena_free(s->scaled);
+    for (int32_t i = 0; i < model_inputs(model); i++) {
+        s->views[i] = transform_apply(s->scaled, &model->transforms[i], rows);
+        if (s->scaled->failed)
+            return OUT_OF_MEMORY(s->task->context);
+        add_to_totals(rows, &s->views[i], &s->totals[i]);
+    }
+    for (int32_t i = 0; i < rows->count; i++)
+        if (has_label(rows, i))
+            s->task->labelled_count++;
+        else if (!is_blank(s->views, model_inputs(model), i))
+            s->others[s->other_count++] = numbers[i];
+    return GRAFT_OK;
+}
+
+static void free_arena(void *memory)
+{
+    arena_free(memory);
+}
+
+static graft_status take_survey(survey *s, arena *memory)
+{
+    problem *task = s->task;
+    int32_t inputs = model_inputs(task->model);
+    s->others = ON_HOST(&s->passing, int32_t, s->training.count);
+    task->views = s->views = ON_HOST(memory, matrix, inputs);
+    task->totals = s->totals = ON_HOST(memory, input_totals, inputs);
+    for (int32_t i = 0; s->totals && i < inputs; i++)
+        s->totals[i].sums = ON_HOST(memory, double, task->model->transforms[i].width);
+    s->scaled = ON_HOST(memory, arena, 1);
+    if (!s->others || !arena_adopt(memory, s->scaled, free_arena))
+        return OUT_OF_MEMORY(task->context);
+    TRY(each_piece(task->context, &s->training, "scaling", survey_piece, s));
+    shuffle(s->others, s->other_count,
+            (draw_stream){setting_seed(&task->model->settings), DRAW_SAMPLE, 0}, 0, 1);
+    task->unlabelled_count = s->other_count;
+    task->sample_count = LEAST(s->other_count, MOST_SAMPLED);
+    return GRAFT_OK;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+/* Sets the problem's numbers and its sample. */
+static graft_status choose_held(survey *s, arena *memory, bool streams, selection *held)
+{
+    problem *task = s->task;
+    int32_t count = streams ? task->labelled_count + task->sample_count : task->all_rows;
+    int32_t *numbers = ON_HOST(memory, int32_t, count),
+            *rows = ON_HOST(&s->passing, int32_t, count),
+            *sample = ON_HOST(memory, int32_t, task->sample_count), filled = 0;
+    if (memory->failed || !rows)
+        return OUT_OF_MEMORY(task->context);
+    for (int32_t i = 0; i < task->all_rows; i++)
+        if (!streams || has_label(&s->training, i))
+            numbers[filled++] = i;
+    if (streams) {
+        memcpy(numbers + filled, s->others, task->sample_count * sizeof *numbers);
+        qsort(numbers, count, sizeof *numbers, by_number);
+    }
+    for (int32_t i = 0; i < task->sample_count; i++) {
+        const int32_t *found = bsearch(&s->others[i], numbers, count, sizeof *numbers, by_number);
+        sample[i] = (int32_t)(found - numbers);
+    }
+    for (int32_t i = 0; i < count; i++)
+        rows[i] = s->training.rows[numbers[i]];
+    task->numbers = numbers;
+    task->sample = sample;
+    *held = (selection){.data = s->training.data, .rows = rows, .count = count};
+    return GRAFT_OK;
+}
+
+/* The survey of rows in memory has scaled them all already. */
+static graft_status hold_views(survey *s, arena *memory, selection held)
+{
+    problem *task = s->task;
+    int32_t inputs = model_inputs(task->model);
+    if (task->files || is_paged(held.data)) {
+        arena_free(s->scaled);
+        for (int32_t i = 0; i < inputs; i++)
+            TRY(transform_rows(task->context, s->scaled, &task->model->transforms[i], held,
+                               &s->views[i]));
+    }
+    resident *corpus = ON_HOST(memory, resident, inputs);
+    for (int32_t i = 0; corpus && i < inputs; i++)
+        corpus[i] = resident_upload(memory, &s->views[i]);
+    task->corpus = corpus;
+    return device_status(task->context, memory);
+}
+
+static graft_status hold_labels(problem *task, arena *memory, selection held, int32_t *class_counts)
+{
+    int32_t class_count = task->model->classes.count, labelled_count = 0;
+    const int32_t *classes = match_classes(memory, held.data, task->model);
+    int32_t *labels = ON_HOST(memory, int32_t, held.count),
+            *groups = ON_HOST(memory, int32_t, held.count),
+            *labelled = ON_HOST(memory, int32_t, task->labelled_count);
+    float *label_shares = ON_HOST(memory, float, class_count),
+          *sample_shares = ON_HOST(memory, float, class_count);
+    double *sampled = ON_HOST(memory, double, class_count), sample_size = 0;
+    if (memory->failed)
+        return OUT_OF_MEMORY(task->context);
+    for (int32_t i = 0; i < held.count; i++) {
+        const row_facts *facts = &held.data->facts[held.rows[i]];
+        labels[i] = has_label(&held, i) ? classes[facts->label] : NO_LABEL;
+        groups[i] = facts->group;
+        if (labels[i] == NO_LABEL)
+            continue;
+        double weight = facts->is_suggested ? suggested_weight : 1;
+        labelled[labelled_count++] = i;
+        class_counts[labels[i]]++;
+        sampled[labels[i]] += weight;
+        sample_size += weight;
+    }
+    for (int32_t c = 0; c < class_count; c++) {
+        label_shares[c] = (float)class_counts[c] / (float)labelled_count;
+        sample_shares[c] = (float)sampled[c] / (float)sample_size;
+    }
+    task->labels = (labelling){held.count, class_count, labels, groups};
+    task->labelled = labelled;
+    task->labelled_count = labelled_count;
+    task->label_shares = label_shares;
+    task->sample_shares = sample_shares;
+    task->sample_size = (float)sample_size;
+    return GRAFT_OK;
+}
+
+/* Shows each class with its count of labels, so that a stray or misspelled one is seen. */
+static void describe_classes(const problem *task, const int32_t *counts)
+{
+    char text[800];
+    size_t used = 0;
+    int32_t c = 0;
+    for (; c < task->labels.classes && used < sizeof text - 100; c++)
+        used += snprintf(text + used, sizeof text - used, "%s%.80s %d", c ? ", " : "",
+                         list_at(&task->model->classes, c), counts[c]);
+    note(task->context, "labels: %s%s", text, c < task->labels.classes ? ", and more" : "");
+}
+
+static void describe_view(const problem *task, int32_t v)
+{
+    const view_layout *view = &task->model->layout.views[v];
+    const transform *fitted = &task->model->transforms[v];
+    char kept[64] = "", lacking[64] = "";
+    int32_t without = task->totals[v].lacking;
+    if (!view->is_text && fitted->width < view->width)
+        snprintf(kept, sizeof kept, " (%d too rare or common to keep)",
+                 view->width - fitted->width);
+    if (without)
+        snprintf(lacking, sizeof lacking, "; %d of the rows lack it", without);
+    note(task->context, "view %s: %d %s%s, scaled as %s%s", view->name,
+         view->is_text ? fitted->width : view->width, view->is_text ? "words" : "numbers", kept,
+         scaling_names[fitted->scaling], lacking);
+}
+
+static void describe_problem(const problem *task, int64_t test_rows, const int32_t *class_counts)
+{
+    const graft_model *model = task->model;
+    note(task->context,
+         "%d training rows, %d of them labelled, in %d classes; %" PRId64 " test rows",
+         task->all_rows, task->labelled_count, task->labels.classes, test_rows);
+    describe_classes(task, class_counts);
+    for (int32_t v = 0; v < model->layout.view_count; v++)
+        describe_view(task, v);
+    char cap[NUMBER_SIZE];
+    if (task->files)
+        note(task->context, "streaming the rows from disk, to stay within %s of memory%s",
+             spell_bytes((double)memory_cap(task->context), cap),
+             task->on->memory ? " and the GPU's" : "");
+    note(task->context, "%s on %s (%s), with %s products", graft_model_method(model),
+         task->on->name, task->on->description, task->on->bf16 ? "bf16" : "fp32");
+}
+
+static graft_status pose(survey *s, arena *memory)
+{
+    problem *task = s->task;
+    const graft_data *data = s->training.data;
+    int32_t *class_counts = ON_HOST(memory, int32_t, task->model->classes.count);
+    bool streams;
+    selection held;
+    TRY(take_survey(s, memory));
+    census rows = {data, task->all_rows, task->labelled_count, task->sample_count, task->totals};
+    TRY(fit_in_memory(task->context, task->model, &rows, task->on, &streams));
+    if (streams)
+        task->files = shuffled_plan(memory, s->training, model_inputs(task->model));
+    TRY(choose_held(s, memory, streams, &held));
+    TRY(hold_views(s, memory, held));
+    TRY(hold_labels(task, memory, held, class_counts));
+    describe_problem(task, data->rows - task->all_rows, class_counts);
+    return GRAFT_OK;
+}
+
+graft_status prepare_problem(graft_context *context, const graft_data *data,
+                             const graft_model *model, arena *memory, problem *task)
+{
+    survey s = {.task = task, .training = training_rows(memory, data)};
+    s.training.view = ALL_VIEWS;
+    *task = (problem){
+        .context = context, .on = memory->on, .model = model, .all_rows = s.training.count};
+    graft_status status = pose(&s, memory);
+    arena_free(&s.passing);
+    return status;
+}
