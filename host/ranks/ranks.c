@@ -303,8 +303,10 @@ graft_status ranks_compare_devices(graft_context *context, const device *on)
     snprintf(kind, sizeof kind, "%s, %s, %s, %d", strncmp(on->name, "cuda", 4) ? on->name : "cuda",
              on->chip, on->driver, on->bf16);
     TRY(ranks_compare(context, hash_bytes(HASH_START, kind, strlen(kind)), &alike));
-    if (context->ranks)
-        context->ranks->has_unlike_devices = !alike;
+    if (!context->ranks)
+        return GRAFT_OK;
+    context->ranks->has_unlike_devices = !alike;
+    note(context, "training on %d ranks", rank_count(context));
     if (!alike)
         warning(context, "the ranks have unlike devices or precisions, so the slowest sets the "
                          "pace, and rank 0 must send the others its weights");

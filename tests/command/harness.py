@@ -31,6 +31,7 @@ class Graft:
     program: Path
     device: str = "cpu"
     environment: dict = field(default_factory=dict)
+    launcher: tuple = ()
 
     def start(self, command, *words, **options):
         """A string is split at its spaces, and a list is taken as it is."""
@@ -42,7 +43,7 @@ class Graft:
             words = ["--device", self.device, *words]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         return subprocess.Popen(
-            [self.program, command, *words],
+            [*self.launcher, self.program, command, *words],
             env={**ENVIRONMENT, **self.environment},
             encoding="utf-8",
             errors="replace",

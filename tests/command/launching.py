@@ -1,0 +1,59 @@
+"""Several ranks under Open MPI, kept to this machine's loopback."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from harness import BUILD
+
+needs_mpi = pytest.mark.skipif(
+    not (shutil.which("mpirun") and (BUILD / "libgraft-mpi.so").exists()),
+    reason="several ranks need Open MPI",
+)
+
+ON_LOOPBACK = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",  # as in a container
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_osc": "^ucx",
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",  # of the others, once a rank has failed
+    "OMPI_MCA_plm": "isolated",  # needs no ssh
+    "HWLOC_COMPONENTS": "-gl,-opencl",  # which look for displays and cards
+    "LSAN_OPTIONS": "detect_leaks=0",  # Open MPI has its own
+}
+MPIRUN = "mpirun --oversubscribe --bind-to none --host localhost --stdin none --timeout 200"
+LEAVE_PID = "echo $$ >$OMPI_COMM_WORLD_RANK.pid"
+
+
+def on_ranks(graft, count, *scripts):
+    """The same build under mpirun. Each rank first runs its line of shell, if it has one."""
+    cases = "".join(f"{rank}) {script};; " for rank, script in enumerate(scripts))
+    shell = f'case $OMPI_COMM_WORLD_RANK in {cases}esac; exec "$@"'
+    folders = [graft.environment.get("LD_LIBRARY_PATH"), str(BUILD)]
+    return replace(
+        graft,
+        environment={
+            **graft.environment,
+            **ON_LOOPBACK,
+            # The sanitized build has no plug-in of its own.
+            "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
+        },
+        launcher=(*MPIRUN.split(), "-n", str(count), "sh", "-c", shell, "sh"),
+    )
+
+
+def pid_of(rank):
+    return int(Path(f"{rank}.pid").read_text())
+
+
+def has_ended(pid):
+    """In a container, nothing may reap an orphan."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True

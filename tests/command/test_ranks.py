@@ -1,0 +1,254 @@
+"""Training on 1, 2 and 3 ranks of Open MPI."""
+
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+import samples
+from harness import (
+    BUILD,
+    ROOT,
+    Graft,
+    arrays,
+    assert_close,
+    files_here,
+    wait_for_a_checkpoint,
+    weights,
+)
+from launching import LEAVE_PID, has_ended, needs_mpi, on_ranks, pid_of
+
+pytestmark = needs_mpi
+
+FEW_LABELS = "--labels-per-class 5"
+EVOLVE = f"rows.csv {samples.EVOLVE} {FEW_LABELS}"
+COTRAIN = f"rows.mat {samples.COTRAIN} {FEW_LABELS}"
+ENDLESS = f"{EVOLVE} --epochs 100000 -o model.h5"
+ON_REFERENCE = 'set -- "$@" --device reference'
+
+
+@pytest.fixture(autouse=True)
+def _data(_in_an_empty_folder):
+    samples.write_documents("rows.csv")
+    samples.write_views("rows.mat")
+
+
+def outputs_here():
+    return [name for name in files_here() if name.startswith("model.h5")]
+
+
+def messages(errors):
+    return [line for line in errors.splitlines() if line.startswith("graft: ")]
+
+
+def failure(ranks, *words, status=1):
+    """The one message of a job that fails."""
+    [message] = messages(ranks.run("train", *words, status=status).stderr)
+    return message
+
+
+def assert_models_close(found, expected):
+    for name in [*weights(expected), "history/losses"]:
+        assert_close(found[name], expected[name], 1e-3)
+
+
+def stop(ranks, flags):
+    process = ranks.start("train", flags, "-o model.h5 --resume --checkpoint-every 0")
+    wait_for_a_checkpoint(process)
+    process.send_signal(signal.SIGUSR1)
+    errors = process.communicate()[1]
+    assert process.returncode == 128 + signal.SIGUSR1, errors
+    assert outputs_here() == ["model.h5.partial"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "counts"),
+    [("--members 4", [1, 2, 3]), (f"--members 3 {samples.PAPER}", [2])],
+    ids=["default", "paper"],
+)
+def test_evolve_gives_the_same_file_on_any_number_of_ranks(fast, flags, counts):
+    fast.train(EVOLVE, flags, output="alone.h5")
+    for count in counts:
+        on_ranks(fast, count).train(EVOLVE, flags)
+        assert Path("model.h5").read_bytes() == Path("alone.h5").read_bytes()
+
+
+def test_each_rank_trains_its_own_members(fast):
+    def members(graft, flags=""):
+        model = graft.train(EVOLVE, "--pool 1 --generations 0", flags)
+        return [member.tobytes() for member in model["weights/autoencoder/weights"]]
+
+    tuned, plain = members(fast), members(fast, "--device reference")
+    assert tuned[0] != plain[0] and tuned[1] != plain[1]
+    assert members(on_ranks(fast, 2, "", ON_REFERENCE)) == [tuned[0], plain[1]]
+
+
+def test_a_rank_may_have_no_member_and_no_class(graft):
+    rows = [f"{label},{text}\n" for label, text in samples.documents(90) if label != "login"]
+    Path("rows.csv").write_text("label,text\n" + "".join(rows))
+    graft.train(EVOLVE, output="alone.h5")
+    result = on_ranks(graft, 3).run("train", EVOLVE, "-o model.h5 --checkpoint-every 0")
+    assert "has 2 for 3 ranks, so some will idle" in result.stderr
+    assert Path("model.h5").read_bytes() == Path("alone.h5").read_bytes()
+
+
+def test_an_update_is_the_same_on_two_ranks(fast):
+    fast.train(EVOLVE, output="first.h5")
+    fast.train("rows.csv --from first.h5", output="alone.h5")
+    on_ranks(fast, 2).train("rows.csv --from first.h5")
+    assert Path("model.h5").read_bytes() == Path("alone.h5").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("flags", "count"),
+    [("", 2), ("--batch 7", 3), (samples.PAPER, 2), (f"{samples.PAPER} --batch 2", 3)],
+    ids=["even", "uneven", "paper", "empty-slice"],
+)
+def test_cotrain_sums_to_the_gradients_of_one_rank(graft, flags, count):
+    flags = f"{COTRAIN} {flags} --precision fp32"
+    alone, together = graft.train(flags), on_ranks(graft, count).train(flags)
+    assert_models_close(together, alone)
+    assert weights(together) != weights(alone)  # as the sums were in another order
+
+
+def test_rank_0_alone_speaks_and_writes(fast):
+    flags = "-o model.h5 --test-fraction 0.2 --save-split split.csv --threads 1"
+    alone = fast.run("train", EVOLVE, flags)
+    together = on_ranks(fast, 2).run("train", EVOLVE, flags)
+    assert together.stderr == alone.stderr.replace("\n", "\ntraining on 2 ranks\n", 1)
+    assert together.stdout.splitlines()[1:] == alone.stdout.splitlines()[1:]
+    assert files_here() == ["model.h5", "rows.csv", "rows.mat", "split.csv"]
+    predicted = on_ranks(fast, 2).run("predict", "model.h5 rows.csv")
+    assert "only train uses several ranks" in predicted.stderr
+    assert predicted.stdout == fast.run("predict", "model.h5 rows.csv").stdout
+
+
+def test_ranks_told_to_work_alone_train_a_model_each(fast):
+    scripts = [f'export GRAFT_ALONE=1; set -- "$@" --seed {n} -o {n}.h5' for n in range(2)]
+    on_ranks(fast, 2, *scripts).run("train", EVOLVE)
+    assert weights(arrays("1.h5")) == weights(fast.train(EVOLVE, "--seed 1"))
+
+
+@pytest.mark.parametrize(("before", "after"), [(3, 2), (2, 1), (1, 3)])
+def test_evolve_resumes_on_another_number_of_ranks(fast, before, after):
+    flags = f"{EVOLVE} --members 3 --epochs 60"
+    fast.train(flags, output="alone.h5")
+    stop(on_ranks(fast, before), flags)
+    assert "resuming" in on_ranks(fast, after).run("train", flags, "-o model.h5 --resume").stderr
+    assert Path("model.h5").read_bytes() == Path("alone.h5").read_bytes()
+    assert outputs_here() == ["model.h5"]
+
+
+def test_cotrain_resumes_exactly_on_the_same_ranks_and_closely_on_others(fast):
+    flags, two = f"{COTRAIN} {samples.PAPER} --ae-rounds 40 --precision fp32", on_ranks(fast, 2)
+    whole = two.train(flags, output="whole.h5")
+    stop(two, flags)
+    shutil.copy("model.h5.partial", "other.h5.partial")
+    assert weights(two.train(flags, "--resume")) == weights(whole)
+    assert "resuming" in on_ranks(fast, 3).run("train", flags, "-o other.h5 --resume").stderr
+    assert_models_close(arrays("other.h5"), whole)
+
+
+@pytest.mark.parametrize(("rank", "number"), [(0, signal.SIGINT), (2, signal.SIGTERM)])
+def test_a_signal_to_any_rank_saves_and_stops_all(fast, rank, number):
+    process = on_ranks(fast, 3, *[LEAVE_PID] * 3).start("train", ENDLESS)
+    next(line for line in process.stderr if line.startswith("evolve on"))
+    os.kill(pid_of(rank), number)
+    [message] = messages(process.communicate()[1])
+    assert "saved model.h5.partial" in message
+    assert process.returncode == 128 + number
+    assert outputs_here() == ["model.h5.partial"]
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_killed_rank_ends_the_job_and_blocks_nobody(fast, rank):
+    ranks = on_ranks(fast, 2, LEAVE_PID, LEAVE_PID)
+    process = ranks.start("train", ENDLESS, "--checkpoint-every 0")
+    wait_for_a_checkpoint(process)
+    os.kill(pid_of(rank), signal.SIGKILL)
+    process.communicate()
+    assert process.returncode == 128 + signal.SIGKILL
+    assert has_ended(pid_of(1 - rank))
+    assert len(fast.table("predict", "model.h5.partial rows.csv")) == 60
+    fast.train(EVOLVE, "--force")
+    assert outputs_here() == ["model.h5"]
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "message"),
+    [
+        ("mkdir far; cd far", 1, "rank 1 on {host}: cannot read rows.csv"),
+        ("mkdir far; sed '$s/$/ more/' rows.csv >far/rows.csv; cd far", 1, "differ in their data"),
+        ('set -- "$@" --noise 0.1', 1, "the ranks differ in --noise"),
+        ('set -- "$@" --nonsense', 2, "rank 1 on {host}: "),
+    ],
+    ids=["no-file", "other-data", "other-setting", "bad-flag"],
+)
+def test_a_rank_that_cannot_start_ends_the_job_with_its_message(graft, script, status, message):
+    said = failure(on_ranks(graft, 2, "", script), ENDLESS, status=status)
+    assert message.format(host=os.uname().nodename) in said
+    assert outputs_here() == []
+
+
+def test_a_failed_save_ends_the_job(fast):
+    Path("out").mkdir()
+    process = on_ranks(fast, 2).start("train", ENDLESS, "-o out/model.h5 --checkpoint-every 0")
+    next(line for line in process.stderr if line.startswith("evolve on"))
+    Path("out").rename("gone")
+    [message] = messages(process.communicate()[1])
+    assert "out/model.h5.partial" in message
+    assert process.returncode == 1
+
+
+@pytest.mark.parametrize("flags", [f"{EVOLVE} --rate 1e38", f"{COTRAIN} --sup-rate 1e38"])
+def test_divergence_ends_the_job(fast, flags):
+    assert "NaN or infinite" in failure(on_ranks(fast, 3), flags, "-o model.h5")
+
+
+def test_the_standard_input_is_refused(fast):
+    assert "every rank reads the data" in failure(on_ranks(fast, 2), "- -o model.h5", status=2)
+
+
+@pytest.mark.parametrize(("rank", "card"), [(1, 1), (2, 0)])
+def test_a_rank_takes_the_gpu_of_its_local_rank(emulator, rank, card):
+    emulator.environment["EMULATED_CARDS"] = "2"
+    ranks = on_ranks(emulator, 3, *[""] * rank, "export EMULATED_FAULT=no-code")
+    assert f"rank {rank} on {os.uname().nodename}: cannot use cuda:{card}:" in failure(
+        ranks, ENDLESS
+    )
+
+
+def test_gpus_share_both_methods(emulator, job):
+    flags = " ".join([*job, FEW_LABELS, "--precision fp32 --self-train 1"])
+    flags += " --epochs 1 --pool 1" if job[0] == "rows.csv" else " --ae-rounds 2 --sup-rounds 2"
+    emulator.environment["EMULATED_CARDS"] = "2"
+    assert_models_close(on_ranks(emulator, 2).train(flags), emulator.train(flags))
+
+
+def test_a_gpu_that_is_lost_ends_the_job(emulator):
+    ranks = on_ranks(emulator, 2, "", "export EMULATED_FAULT=lost")
+    assert f"rank 1 on {os.uname().nodename}: cuda:0 failed" in failure(ranks, ENDLESS)
+
+
+def test_ranks_on_unlike_devices_train_one_model(fast):
+    ranks = on_ranks(fast, 2, "", ON_REFERENCE)
+    assert "unlike devices" in ranks.run("train", COTRAIN, "--precision fp32 -o model.h5").stderr
+    assert_models_close(arrays("model.h5"), fast.train(COTRAIN, "--precision fp32", output="a.h5"))
+
+
+def test_graft_builds_and_runs_without_mpi(fast):
+    def make(compiler):
+        words = ["make", "-C", ROOT, f"BUILD={Path('bare').absolute()}", f"MPICC={compiler}"]
+        environment = {**os.environ, "MAKEFLAGS": ""}
+        return subprocess.check_output([*words, "mpi-plugin"], text=True, env=environment)
+
+    for compiler in ("no-mpicc", "cc -nostdinc"):
+        assert "building without the MPI plug-in" in make(compiler)
+    for name in ("graft", "libgraft.so"):
+        assert "libmpi" not in subprocess.check_output(["ldd", BUILD / name], text=True)
+    bare = Graft(Path(shutil.copy(fast.program, ".")).absolute())
+    bare.train(EVOLVE)
+    bare.environment["OMPI_COMM_WORLD_SIZE"] = "2"
+    assert "build graft with mpicc on the PATH" in bare.refuses("train", ENDLESS)
