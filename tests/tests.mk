@@ -11,9 +11,9 @@ test:
 	@$(MAKE) test-programs
 	@GRAFT_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses auto --maxprocesses 8 $(TESTS)
 
-include tests/fuzz/fuzz.mk
+include tests/faults/faults.mk tests/fuzz/fuzz.mk
 
-test-programs: all sanitized $(FUZZERS) $(if $(HAS_EMULATOR),emulator)
+test-programs: all sanitized $(SHIM) $(FUZZERS) $(if $(HAS_EMULATOR),emulator)
 
 sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' \
