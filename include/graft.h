@@ -57,7 +57,7 @@ typedef enum {
 typedef struct {
     graft_event_kind kind;
     const char *text;    /* the note or warning, or the name of the work in progress */
-    int64_t done, total; /* rows of that work; it may end before `total` */
+    int64_t done, total; /* rows of that work; it may end before `total`, which is 0 if unknown */
     double loss;         /* NaN if there is none */
 } graft_event;
 

@@ -44,19 +44,30 @@ void clear_progress(void)
     display.has_bar = false;
 }
 
-static void draw(const graft_event *event, double now)
+static void describe(const graft_event *event, double now, char *line, size_t size)
 {
-    double share = (double)event->done / (double)event->total;
     double rate = (double)(event->done - display.first_done) / (now - display.started);
-    long left = rate > 0 ? lround((double)(event->total - event->done) / rate) : 0;
-    char bar[BAR_WIDTH + 4] = "", loss[32] = "", line[320];
+    char bar[BAR_WIDTH + 4] = "", loss[32] = "";
+    if (!isnan(event->loss))
+        snprintf(loss, sizeof loss, ", loss %.4g", event->loss);
+    if (!event->total) {
+        snprintf(line, size, "%s: %lld rows, %.0f rows/s%s", event->text, (long long)event->done,
+                 rate, loss);
+        return;
+    }
+    double share = fmin((double)event->done / (double)event->total, 1);
+    long left = rate > 0 ? lround((1 - share) * (double)event->total / rate) : 0;
     if (display.on_terminal)
         snprintf(bar, sizeof bar, "[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH),
                  "################");
-    if (!isnan(event->loss))
-        snprintf(loss, sizeof loss, ", loss %.4g", event->loss);
-    snprintf(line, sizeof line, "%s: %s%.0f%%, %.0f rows/s, %ld:%02ld left%s", event->text, bar,
+    snprintf(line, size, "%s: %s%.0f%%, %.0f rows/s, %ld:%02ld left%s", event->text, bar,
              100 * share, rate, left / 60, left % 60, loss);
+}
+
+static void draw(const graft_event *event, double now)
+{
+    char line[320];
+    describe(event, now, line, sizeof line);
     struct winsize window = {0};
     if (display.on_terminal) {
         ioctl(STDERR_FILENO, TIOCGWINSZ, &window);

@@ -15,7 +15,7 @@ SECONDS_BETWEEN_LINES = 10
 class Progress(NamedTuple):
     work: bytes
     done: int
-    total: int
+    total: int  # 0 if it is unknown
     loss: float
 
 
@@ -28,15 +28,15 @@ class Display:
     def show(self, progress: Progress | None) -> None:
         if not self._verbose or progress is None:
             return
-        now, share = time.monotonic(), progress.done / max(progress.total, 1)
+        now, share = time.monotonic(), min(progress.done / max(progress.total, 1), 1)
         minutes, seconds = divmod(int(now - self._began), 60)
         work = f"{minutes}:{seconds:02} {progress.work.decode(errors='replace')}"
-        figures = f"{share:.0%}" + (
+        figures = (f"{share:.0%}" if progress.total else f"{progress.done} rows") + (
             "" if math.isnan(progress.loss) else f", loss {progress.loss:.4g}"
         )
         if sys.stderr.isatty() or "ipykernel" in sys.modules:
-            line = f"{work}: [{'#' * int(share * BAR_WIDTH):{BAR_WIDTH}}] {figures}"
-            line = line[: shutil.get_terminal_size().columns - 1]
+            bar = f"[{'#' * int(share * BAR_WIDTH):{BAR_WIDTH}}] " if progress.total else ""
+            line = f"{work}: {bar}{figures}"[: shutil.get_terminal_size().columns - 1]
             print(f"\r{line:{self._bar_length}}", end="", file=sys.stderr, flush=True)
             self._bar_length = len(line)
         elif now - self._shown >= SECONDS_BETWEEN_LINES:
