@@ -1,4 +1,4 @@
-/* The elements of AnnData's and MuData's HDF5 files: data frames and matrices. */
+/* AnnData's and MuData's HDF5 files, and the names of their elements. */
 #ifndef GRAFT_ANNDATA_FILE_H
 #define GRAFT_ANNDATA_FILE_H
 
@@ -26,19 +26,8 @@ bool anndata_has(const anndata_file *from, const char *path);
 graft_status anndata_members(anndata_file *from, const char *group, const char *order,
                              string_list *names);
 
-/* Appends a data frame's index, or one of its columns, as text. A missing value is empty. */
-graft_status anndata_index(anndata_file *from, const char *frame, string_list *cells);
-graft_status anndata_column(anndata_file *from, const char *frame, const char *name,
-                            string_list *cells);
-
-/* A whole array of integers, which the caller frees. */
-graft_status anndata_integers(anndata_file *from, const char *path, int64_t **values,
-                              int64_t *count);
-
 /* The failure for an element that cannot be read. */
 graft_status anndata_failure(anndata_file *from, const char *path);
-
-/* ---- For anndata_matrix.c */
 
 /* Appends the attribute's strings; nothing if it has none. False without memory. */
 bool attribute_strings(const anndata_file *from, const char *path, const char *name,
@@ -47,9 +36,13 @@ bool attribute_strings(const anndata_file *from, const char *path, const char *n
 /* Rows and columns; a vector has 1 column. False unless it is a dataset of 1 or 2 axes. */
 bool dataset_shape(const anndata_file *from, const char *path, int64_t shape[2]);
 
-/* ---- anndata_matrix.c: dense, CSR or CSC */
+/* An attribute, or the part of a dataset that two dataspaces select. */
+typedef struct {
+    hid_t id, stored, in_memory;
+    bool is_attribute;
+} holder;
 
-graft_status anndata_shape(anndata_file *from, const char *path, int64_t shape[2]);
-graft_status anndata_matrix(anndata_file *from, const char *path, raw_view *values);
+bool holder_read(holder from, hid_t type, void *values);
+bool holder_strings(holder from, hid_t type, int64_t count, string_list *strings);
 
 #endif

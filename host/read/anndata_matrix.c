@@ -1,9 +1,6 @@
-#include <stdlib.h>
+#include "host/read/anndata_matrix.h"
+
 #include <string.h>
-
-#include "host/read/anndata_file.h"
-
-enum { VALUES_A_READ = 1 << 22 };
 
 static bool sparse_shape(const anndata_file *from, const char *path, int64_t shape[2])
 {
@@ -26,100 +23,106 @@ graft_status anndata_shape(anndata_file *from, const char *path, int64_t shape[2
     return sparse_shape(from, path, shape) ? GRAFT_OK : anndata_failure(from, path);
 }
 
-/* Rows [first, first + count) of a dataset with that many columns. */
-static bool read_rows(const anndata_file *from, const char *path, hid_t type, int64_t first,
-                      int64_t count, int64_t columns, void *values)
+static graft_status open_sparse(anndata_file *from, anndata_matrix *m)
 {
-    hid_t dataset = H5Dopen2(from->file.id, path, H5P_DEFAULT), space = H5Dget_space(dataset),
-          memory = H5Screate_simple(H5Sget_simple_extent_ndims(space), (hsize_t[]){count, columns},
-                                    NULL);
-    bool read = H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){first, 0}, NULL,
-                                    (hsize_t[]){count, columns}, NULL) >= 0 &&
-                H5Dread(dataset, type, memory, space, H5P_DEFAULT, values) >= 0;
-    H5Sclose(memory);
-    H5Sclose(space);
-    H5Dclose(dataset);
-    return read;
-}
-
-static graft_status read_dense(anndata_file *from, arena *memory, const char *path,
-                               const int64_t shape[2], raw_view *values)
-{
-    int64_t width = shape[1], most = LEAST(GREATEST(VALUES_A_READ / width, 1), shape[0]);
-    float *rows = ON_HOST(memory, float, most *width);
-    bool added = rows;
-    for (int64_t row = 0; added && row < shape[0]; row++) {
-        if (row % most == 0 &&
-            !read_rows(from, path, H5T_NATIVE_FLOAT, row, LEAST(most, shape[0] - row), width, rows))
-            return anndata_failure(from, path);
-        for (int32_t j = 0; added && j < width; j++)
-            added = view_add_number(values, j, rows[row % most * width + j]);
-        added = added && view_end_row(values, (int32_t)row);
-    }
-    return added ? GRAFT_OK : OUT_OF_MEMORY(from->in->context);
-}
-
-/* `starts` is [lines + 1], where a line is a row, or in CSC a column, of `length` places. */
-static graft_status read_lines_of(anndata_file *from, arena *memory, const char *path,
-                                  const int64_t *starts, int64_t lines, int64_t length,
-                                  raw_view *values)
-{
-    element_path indices_path = path_in(path, "indices"), data_path = path_in(path, "data");
-    int64_t total = starts[lines], shape[2];
-    bool sound = starts[0] == 0 && dataset_shape(from, indices_path.text, shape) &&
-                 dataset_shape(from, data_path.text, shape);
-    for (int64_t i = 0; i < lines; i++)
-        sound = sound && starts[i] <= starts[i + 1];
-    if (!sound)
-        return anndata_failure(from, path);
-    TRY(check_declared(from->in, (double)total, from->bytes));
-    int32_t *indices = ON_HOST(memory, int32_t, LEAST(total, VALUES_A_READ));
-    float *numbers = ON_HOST(memory, float, LEAST(total, VALUES_A_READ));
-    bool added = !memory->failed;
-    for (int64_t i = 0, e = 0; added && i < lines; i++) {
-        for (; added && e < starts[i + 1]; e++) {
-            int64_t at = e % VALUES_A_READ, count = LEAST(total - e, VALUES_A_READ);
-            if (!at && !read_rows(from, data_path.text, H5T_NATIVE_FLOAT, e, count, 1, numbers))
-                return anndata_failure(from, data_path.text);
-            if ((!at &&
-                 !read_rows(from, indices_path.text, H5T_NATIVE_INT32, e, count, 1, indices)) ||
-                indices[at] < 0 || indices[at] >= length)
-                return anndata_failure(from, indices_path.text);
-            added = view_add_number(values, indices[at], numbers[at]);
-        }
-        added = added && view_end_row(values, (int32_t)i);
-    }
-    return added ? GRAFT_OK : OUT_OF_MEMORY(from->in->context);
-}
-
-static graft_status read_sparse(anndata_file *from, arena *memory, const char *path,
-                                const int64_t shape[2], raw_view *values)
-{
+    const char *path = m->path.text;
     string_list encoding = {0};
     bool named = attribute_strings(from, path, "encoding-type", &encoding) && encoding.count == 1;
-    bool by_column = named && !strcmp(list_at(&encoding, 0), "csc_matrix"),
-         by_row = named && !strcmp(list_at(&encoding, 0), "csr_matrix");
+    bool by_row = named && !strcmp(list_at(&encoding, 0), "csr_matrix");
+    m->is_by_column = named && !strcmp(list_at(&encoding, 0), "csc_matrix");
     list_free(&encoding);
-    int64_t *starts, count, lines = shape[by_column];
-    graft_status status = anndata_integers(from, path_in(path, "indptr").text, &starts, &count);
-    if (status == GRAFT_OK)
-        status = (by_row || by_column) && count == lines + 1
-                     ? read_lines_of(from, memory, path, starts, lines, shape[by_row], values)
-                     : anndata_failure(from, path);
-    free(starts);
-    TRY(status);
-    return by_row || view_transpose(values, (int32_t)lines, (int32_t)shape[0])
-               ? GRAFT_OK
-               : OUT_OF_MEMORY(from->in->context);
+    int64_t start = 0;
+    TRY(array_open(from, path_in(path, "indptr").text, AS_INTEGERS, &m->starts));
+    if (!(by_row || m->is_by_column) || m->starts.rows - 1 != m->shape[m->is_by_column])
+        return anndata_failure(from, path);
+    TRY(array_integer(&m->starts, 0, &start));
+    TRY(array_open(from, path_in(path, "indices").text, AS_INTEGERS, &m->indices));
+    TRY(array_open(from, path_in(path, "data").text, AS_FLOATS, &m->values));
+    return start || m->values.columns != 1 ? anndata_failure(from, path) : GRAFT_OK;
 }
 
-graft_status anndata_matrix(anndata_file *from, const char *path, raw_view *values)
+/* Where a slice's values go: to a view, or else to the resorter. */
+typedef struct {
+    raw_view *view;
+    const int32_t *new_rows;
+} destination;
+
+static inline graft_status put(anndata_matrix *m, destination to, int64_t slice, int64_t place,
+                               float value)
 {
-    arena memory = {0};
-    int64_t shape[2];
-    bool is_dense = dataset_shape(from, path, shape);
-    TRY(anndata_shape(from, path, shape));
-    graft_status status = (is_dense ? read_dense : read_sparse)(from, &memory, path, shape, values);
-    arena_free(&memory);
-    return status;
+    graft_context *context = m->values.from->in->context;
+    int32_t row = (int32_t)(m->is_by_column ? place : slice),
+            column = (int32_t)(m->is_by_column ? slice : place);
+    if (value == 0)
+        return GRAFT_OK;
+    if (to.view)
+        return view_add_number(to.view, column, value) ? GRAFT_OK : OUT_OF_MEMORY(context);
+    row = to.new_rows ? to.new_rows[row] : row;
+    return row < 0 ? GRAFT_OK
+                   : resorter_add(context, &m->sorted, (placed_value){row, {column, value}});
+}
+
+static graft_status read_dense_slice(anndata_matrix *m, int64_t slice, destination to)
+{
+    TRY(array_hold(&m->values, slice));
+    const float *values = m->values.floats + (slice - m->values.first) * m->shape[1];
+    for (int64_t j = 0; j < m->shape[1]; j++)
+        TRY(put(m, to, slice, j, values[j]));
+    return GRAFT_OK;
+}
+
+static graft_status read_sparse_slice(anndata_matrix *m, int64_t slice, destination to)
+{
+    anndata_file *from = m->values.from;
+    int64_t start = 0, end = 0, place = 0;
+    TRY(array_integer(&m->starts, slice, &start));
+    TRY(array_integer(&m->starts, slice + 1, &end));
+    if (end < start)
+        return anndata_failure(from, m->path.text);
+    for (int64_t e = start; e < end; e++) {
+        TRY(array_hold(&m->values, e));
+        TRY(array_integer(&m->indices, e, &place));
+        if (place < 0 || place >= m->shape[!m->is_by_column])
+            return anndata_failure(from, m->indices.path.text);
+        TRY(put(m, to, slice, place, m->values.floats[e - m->values.first]));
+    }
+    return GRAFT_OK;
+}
+
+static graft_status read_slice(anndata_matrix *m, int64_t slice, destination to)
+{
+    return (m->is_dense ? read_dense_slice : read_sparse_slice)(m, slice, to);
+}
+
+graft_status matrix_open(anndata_file *from, const char *path, const int32_t *new_rows,
+                         anndata_matrix *matrix)
+{
+    matrix->path = path_in(path, "");
+    matrix->is_dense = dataset_shape(from, path, matrix->shape);
+    TRY(anndata_shape(from, path, matrix->shape));
+    TRY(matrix->is_dense ? array_open(from, path, AS_FLOATS, &matrix->values)
+                         : open_sparse(from, matrix));
+    matrix->is_resorted = matrix->is_by_column || new_rows;
+    if (!matrix->is_resorted)
+        return GRAFT_OK;
+    for (int64_t slice = 0, slices = matrix->shape[matrix->is_by_column]; slice < slices; slice++) {
+        TRY(read_slice(matrix, slice, (destination){.new_rows = new_rows}));
+        TRY(reading_progress(from->in, slice + 1, slices));
+    }
+    return resorter_finish(from->in->context, &matrix->sorted);
+}
+
+graft_status matrix_row(anndata_matrix *matrix, int32_t row, raw_view *to)
+{
+    return matrix->is_resorted
+               ? resorter_take(matrix->values.from->in->context, &matrix->sorted, row, to)
+               : read_slice(matrix, row, (destination){.view = to});
+}
+
+void matrix_free(anndata_matrix *matrix)
+{
+    array_free(&matrix->values);
+    array_free(&matrix->indices);
+    array_free(&matrix->starts);
+    resorter_free(&matrix->sorted);
 }

@@ -225,7 +225,9 @@ static graft_status append_rows(reader *in, arena *memory, const block_set *set)
         TRY(plan_source(in, memory, set, v, &sources[v]));
     for (int32_t row = 0; row < set->rows; row++) {
         int64_t number = in->rows + 1L;
-        TRY(locate(in, append_row(in, set, sources, row), "sample", number));
+        if (set->load_row)
+            TRY(set->load_row(set->loader, row));
+        TRY(locate(in, append_row(in, set, sources, set->load_row ? 0 : row), "sample", number));
         TRY(reading_progress(in, row + 1, set->rows));
     }
     return GRAFT_OK;

@@ -1,4 +1,4 @@
-/* Views that are read whole, each by itself, and then made rows of the data together. */
+/* Views that are read each by itself, and then made rows of the data together. */
 #ifndef GRAFT_BLOCKS_H
 #define GRAFT_BLOCKS_H
 
@@ -22,6 +22,10 @@ typedef struct {
     bool may_have_more; // blocks than the views that they are paired with in order
     int32_t rows;
     string_list ids, labels, groups; // each [rows], or empty
+
+    /* If it is set, the blocks and names hold one row, which this replaces with each in turn. */
+    graft_status (*load_row)(void *loader, int32_t row);
+    void *loader;
 } block_set;
 
 /* The new block is the last of both `shapes` and `blocks`. */

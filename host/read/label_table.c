@@ -1,6 +1,5 @@
 #include "host/read/label_table.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "host/read/npy.h"
@@ -9,11 +8,12 @@
 static graft_status add_items(reader *in, npy_array *array, table *grid)
 {
     char text[LONGEST_LABEL + 8];
-    TRY(npy_load(in, array));
+    TRY(npy_open(in, array));
     if (array->rows > 1 && array->columns > 1)
         return FAIL(in->context, DATA,
                     "%s is a matrix, and labels are a vector: for one-hot rows, save .argmax(1)",
                     in->path);
+    TRY(npy_read(in, array, 0, array->rows * array->columns));
     grid->columns = 1;
     for (int64_t i = 0; i < array->rows * array->columns; i++) {
         npy_spell(array, i, text, sizeof text);
@@ -57,7 +57,7 @@ static graft_status parse(reader *in, const char *path, input *from, table *grid
                     in->kind);
     npy_array array = {0};
     graft_status status = add_items(in, &array, grid);
-    free(array.file.buffer);
+    npy_close(&array);
     return status;
 }
 

@@ -1,9 +1,13 @@
 #include "host/read/npy.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <utf8proc.h>
 
 static const char magic[] = "\x93NUMPY";
@@ -69,26 +73,95 @@ static graft_status parse_shape(reader *in, const char *shape, size_t bytes, npy
     return GRAFT_OK;
 }
 
-graft_status npy_load(reader *in, npy_array *array)
+static graft_status cannot_read(reader *in)
+{
+    return FAIL(in->context, FILE, "cannot read %s: %s", in->path, strerror(errno));
+}
+
+static graft_status cut_short(reader *in)
+{
+    return FAIL(in->context, DATA, "%s is damaged or cut short: copy or save it again", in->path);
+}
+
+static graft_status read_bytes(reader *in, npy_array *array, int64_t offset, void *bytes,
+                               size_t size)
+{
+    if (array->is_packed && gzfread(bytes, 1, size, array->stream) < size) {
+        TRY(check_gzip(in->context, in->path, array->stream));
+        return cut_short(in);
+    }
+    for (size_t done = 0; !array->is_packed && done < size;) {
+        ssize_t more =
+            pread(array->descriptor, (char *)bytes + done, size - done, offset + (int64_t)done);
+        if (more <= 0)
+            return more ? cannot_read(in) : cut_short(in);
+        done += more;
+    }
+    return GRAFT_OK;
+}
+
+/* A packed file shows its length only by being unpacked, and its header is not to be trusted. */
+static graft_status open_file(reader *in, npy_array *array, size_t *length)
+{
+    struct stat facts;
+    char piece[1 << 14];
+    if ((array->descriptor = open(in->path, O_RDONLY | O_CLOEXEC)) < 0)
+        return cannot_read(in);
+    if (!(array->stream = gzdopen(array->descriptor, "rb"))) {
+        close(array->descriptor);
+        return OUT_OF_MEMORY(in->context);
+    }
+    if (fstat(array->descriptor, &facts) != 0)
+        return cannot_read(in);
+    array->is_packed = !gzdirect(array->stream);
+    *length = array->is_packed ? 0 : facts.st_size;
+    for (int more; array->is_packed && (more = gzread(array->stream, piece, sizeof piece)) > 0;)
+        *length += more;
+    TRY(check_gzip(in->context, in->path, array->stream));
+    return gzrewind(array->stream) == 0 ? GRAFT_OK : cannot_read(in);
+}
+
+graft_status npy_open(reader *in, npy_array *array)
 {
     enum { VERSION_AT = 6, LENGTH_AT = 8 };
-    TRY(binary_file_read(in, in->path, &array->file));
-    const unsigned char *bytes = (unsigned char *)array->file.text;
-    size_t length = array->file.length;
-    if (length < LENGTH_AT + 4 || memcmp(bytes, magic, strlen(magic)) != 0)
+    unsigned char bytes[LENGTH_AT + 4] = {0};
+    size_t length = 0;
+    TRY(open_file(in, array, &length));
+    if (length >= sizeof bytes)
+        TRY(read_bytes(in, array, 0, bytes, LENGTH_AT));
+    if (memcmp(bytes, magic, strlen(magic)) != 0)
         return FAIL(in->context, DATA, "%s is not a NumPy array: write it with numpy.save",
                     in->path);
-    size_t start = LENGTH_AT + (bytes[VERSION_AT] == 1 ? 2 : 4),
-           end = start + bits_at(bytes + LENGTH_AT, start - LENGTH_AT, false);
-    if (end > length || end == start)
-        return FAIL(in->context, DATA, "%s is damaged or cut short: copy or save it again",
-                    in->path);
-    const char *header = array->file.text + start;
-    array->file.text[end - 1] = '\0'; // its line feed
-    array->items = bytes + end;
+    size_t start = LENGTH_AT + (bytes[VERSION_AT] == 1 ? 2 : 4);
+    TRY(read_bytes(in, array, LENGTH_AT, bytes + LENGTH_AT, start - LENGTH_AT));
+    size_t size = bits_at(bytes + LENGTH_AT, start - LENGTH_AT, false);
+    if (start + size > length || !size || size > LONGEST_LINE)
+        return cut_short(in);
+    if (!RESERVE(array->items, array->capacity, (int64_t)size))
+        return OUT_OF_MEMORY(in->context);
+    char *header = (char *)array->items;
+    TRY(read_bytes(in, array, (int64_t)start, header, size));
+    header[size - 1] = '\0'; // its line feed
+    array->start = (int64_t)(start + size);
     array->is_fortran = *value_of(header, "fortran_order") == 'T';
     TRY(parse_type(in, value_of(header, "descr"), array));
-    return parse_shape(in, value_of(header, "shape"), length - end, array);
+    return parse_shape(in, value_of(header, "shape"), length - start - size, array);
+}
+
+graft_status npy_read(reader *in, npy_array *array, int64_t first, int64_t count)
+{
+    int64_t size = (int64_t)array->item_size, used = array->held * size;
+    if (!RESERVE(array->items, array->capacity, used + count * size))
+        return OUT_OF_MEMORY(in->context);
+    array->held += count;
+    return read_bytes(in, array, array->start + first * size, array->items + used, count * size);
+}
+
+void npy_close(npy_array *array)
+{
+    if (array->stream)
+        gzclose(array->stream);
+    free(array->items);
 }
 
 static double half_to_double(uint64_t bits)
@@ -109,7 +182,7 @@ static uint64_t item_bits(const npy_array *array, int64_t index)
     return (bits ^ sign) - sign;
 }
 
-static double number_at(const npy_array *array, int64_t index)
+double npy_number(const npy_array *array, int64_t index)
 {
     uint64_t bits = item_bits(array, index);
     if (array->kind != 'f')
@@ -121,12 +194,6 @@ static double number_at(const npy_array *array, int64_t index)
     memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
     memcpy(&whole, &bits, sizeof whole);
     return array->item_size == 4 ? single : whole;
-}
-
-double npy_number(const npy_array *array, int64_t row, int64_t column)
-{
-    return number_at(array, array->is_fortran ? column * array->rows + row
-                                              : row * array->columns + column);
 }
 
 static void spell_string(const npy_array *array, int64_t index, char *text, size_t size)
@@ -148,7 +215,7 @@ char *npy_spell(const npy_array *array, int64_t index, char *text, size_t size)
     if (npy_has_strings(array))
         spell_string(array, index, text, size);
     else if (array->kind == 'f')
-        spell_number(number_at(array, index), array->item_size == 8 ? 15 : 7, text);
+        spell_number(npy_number(array, index), array->item_size == 8 ? 15 : 7, text);
     else if (array->kind == 'b')
         snprintf(text, size, "%s", item_bits(array, index) ? "True" : "False");
     else

@@ -2,9 +2,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/read/anndata_file.h"
+#include "host/read/anndata_matrix.h"
 #include "host/read/blocks.h"
 #include "host/read/row_names.h"
+
+/* Where a block's rows come from. */
+typedef struct {
+    anndata_matrix matrix;
+    anndata_array places; // of a modality: each row's own, from 1, or 0
+    int32_t own_row;      // for the row being read, or ABSENT
+    bool is_renumbered;   // its matrix is asked for the file's rows, not its own
+    bool is_in_order;
+} block_source;
+
+enum { ID, LABEL, GROUP, FIRST_KEPT };
+
+/* A column of the top obs is one part; another has a part for each modality that has it. */
+typedef struct {
+    int32_t use;   // ID or one of those after it
+    int32_t block; // or NO_BLOCK
+    const char *name;
+    anndata_column cells;
+} column_part;
 
 /* The modalities are the blocks, in order. */
 typedef struct {
@@ -12,10 +31,14 @@ typedef struct {
     anndata_file from;
     block_set set;
     string_list modalities, matrices; // [blocks] the second has paths
+    block_source *sources;            // [blocks]
     string_list own_columns;          // of the top obs
     header head;                      // the index, those, and the modalities' columns
     naming names;
-    string_list index, scratch;
+    anndata_column index;
+    column_part *parts; // in order of use
+    int64_t part_count, parts_capacity;
+    string_list scratch;
 } anndata_reader;
 
 static element_path modality_path(const anndata_reader *a, int32_t b, const char *name)
@@ -42,7 +65,7 @@ static graft_status name_features(anndata_reader *a, const char *frame, view_lay
 {
     header head = {.in = a->in};
     a->scratch.count = 0;
-    graft_status status = anndata_index(&a->from, frame, &a->scratch);
+    graft_status status = column_read(&a->from, frame, NULL, &a->scratch);
     if (status == GRAFT_OK)
         status = a->scratch.count == view->width ? header_add_all(&head, &a->scratch)
                                                  : anndata_failure(&a->from, frame);
@@ -116,38 +139,69 @@ static graft_status add_blocks(anndata_reader *a)
     return GRAFT_OK;
 }
 
-/* obsmap has each row's place in the modality, from 1, or 0. */
-static graft_status map_rows(anndata_reader *a, int32_t b, int64_t own_rows)
+/* Checks obsmap. With `new_rows`, which is all ABSENT, gives each own row its row in the file. */
+static graft_status scan_places(anndata_reader *a, block_source *source, int64_t own_rows,
+                                int32_t *new_rows)
 {
+    int64_t place = 0, before = 0;
+    source->is_in_order = true;
+    for (int32_t row = 0; row < a->set.rows; row++) {
+        TRY(array_integer(&source->places, row, &place));
+        if (place < 0 || place > own_rows || (place && new_rows && new_rows[place - 1] != ABSENT))
+            return anndata_failure(&a->from, source->places.path.text);
+        if (place && new_rows)
+            new_rows[place - 1] = row;
+        source->is_in_order &= !place || place > before;
+        source->is_renumbered |= place > before + 1;
+        before = place ? place : before;
+    }
+    source->is_renumbered |= !source->is_in_order;
+    return GRAFT_OK;
+}
+
+static graft_status open_modality(anndata_reader *a, int32_t b, int64_t *own_rows)
+{
+    block_source *source = &a->sources[b];
     element_path path = path_in("obsmap", list_at(&a->modalities, b));
-    int64_t *places, count;
-    int32_t *row_of = a->set.blocks[b].row_of = calloc(a->set.rows + 1L, sizeof *row_of);
-    if (!row_of)
+    anndata_column index = {0};
+    graft_status status = column_open(&a->from, modality_path(a, b, "obs").text, NULL, &index);
+    *own_rows = index.rows;
+    column_free(&index);
+    TRY(status);
+    TRY(array_open(&a->from, path.text, AS_INTEGERS, &source->places));
+    if (source->places.rows != a->set.rows || *own_rows > MOST_ROWS)
+        return anndata_failure(&a->from, path.text);
+    return scan_places(a, source, *own_rows, NULL);
+}
+
+static graft_status open_renumbered(anndata_reader *a, int32_t b, int64_t own_rows)
+{
+    block_source *source = &a->sources[b];
+    int32_t *new_rows = calloc(own_rows + 1, sizeof *new_rows);
+    if (!new_rows)
         return OUT_OF_MEMORY(a->in->context);
-    graft_status status = anndata_integers(&a->from, path.text, &places, &count);
-    for (int32_t row = 0; status == GRAFT_OK && row < a->set.rows; row++)
-        if (count != a->set.rows || places[row] < 0 || places[row] > own_rows)
-            status = anndata_failure(&a->from, path.text);
-        else
-            row_of[row] = (int32_t)places[row] - 1;
-    free(places);
+    for (int64_t row = 0; row < own_rows; row++)
+        new_rows[row] = ABSENT;
+    graft_status status = scan_places(a, source, own_rows, new_rows);
+    if (status == GRAFT_OK)
+        status = matrix_open(&a->from, list_at(&a->matrices, b), new_rows, &source->matrix);
+    free(new_rows);
     return status;
 }
 
-static graft_status read_block(anndata_reader *a, int32_t b)
+static graft_status open_block(anndata_reader *a, int32_t b)
 {
     const char *path = list_at(&a->matrices, b);
     int64_t shape[2], rows = a->set.rows;
     TRY(anndata_shape(&a->from, path, shape));
-    if (a->modalities.count) {
-        a->scratch.count = 0;
-        TRY(anndata_index(&a->from, modality_path(a, b, "obs").text, &a->scratch));
-        TRY(map_rows(a, b, rows = a->scratch.count));
-    }
+    if (a->modalities.count)
+        TRY(open_modality(a, b, &rows));
     if (shape[0] != rows)
         return anndata_failure(&a->from, path);
-    return a->set.blocks[b].is_used ? anndata_matrix(&a->from, path, &a->set.blocks[b].values)
-                                    : GRAFT_OK;
+    if (!a->set.blocks[b].is_used)
+        return GRAFT_OK;
+    return a->sources[b].is_renumbered ? open_renumbered(a, b, rows)
+                                       : matrix_open(&a->from, path, NULL, &a->sources[b].matrix);
 }
 
 /* A modality's column is "rna:type", and "type" merges that column of all that have it. */
@@ -171,78 +225,123 @@ static graft_status list_columns(anndata_reader *a)
     return GRAFT_OK;
 }
 
-/* Fills the cells that are empty so far from one modality, if it has the column. */
-static graft_status merge_column(anndata_reader *a, int32_t b, const char *name, string_list *cells)
+/* A NULL name is the index. */
+static graft_status add_part(anndata_reader *a, int32_t use, int32_t b, const char *name)
 {
-    element_path frame = modality_path(a, b, "obs");
-    size_t length = list_length_at(&a->modalities, b);
-    if (!strncmp(name, list_at(&a->modalities, b), length) && name[length] == ':')
-        name += length + 1;
-    if (!anndata_has(&a->from, path_in(frame.text, name).text))
-        return GRAFT_OK;
-    string_list merged = {0};
-    a->scratch.count = 0;
-    graft_status status = anndata_column(&a->from, frame.text, name, &a->scratch);
-    for (int32_t row = 0; status == GRAFT_OK && row < a->set.rows; row++) {
-        int32_t own = a->set.blocks[b].row_of[row];
-        const char *earlier = cells->count ? list_at(cells, row) : "",
-                   *cell = own != ABSENT && own < a->scratch.count ? list_at(&a->scratch, own) : "";
-        if (*earlier && *cell && strcmp(earlier, cell) != 0)
-            status =
-                FAIL(a->in->context, DATA,
-                     "%s: the modalities disagree on the '%s' of %s, '%s' or '%s': choose one, "
-                     "as in %s:%s",
-                     a->in->path, name, list_at(&a->index, row), earlier, cell,
-                     list_at(&a->modalities, b), name);
-        else if (!list_add_string(&merged, *earlier ? earlier : cell))
-            status = OUT_OF_MEMORY(a->in->context);
-    }
-    list_free(cells);
-    *cells = merged;
-    return status;
+    if (!RESERVE(a->parts, a->parts_capacity, a->part_count + 1))
+        return OUT_OF_MEMORY(a->in->context);
+    column_part *part = &a->parts[a->part_count++];
+    *part = (column_part){.use = use, .block = b, .name = name};
+    TRY(column_open(&a->from, b == NO_BLOCK ? "obs" : modality_path(a, b, "obs").text, name,
+                    &part->cells));
+    if (b != NO_BLOCK && !a->sources[b].is_in_order)
+        column_hold_all(&part->cells);
+    return b != NO_BLOCK || part->cells.rows == a->set.rows
+               ? GRAFT_OK
+               : anndata_failure(&a->from, path_in("obs", name ? name : "").text);
 }
 
-static graft_status read_column(anndata_reader *a, int32_t column, string_list *cells)
+static graft_status open_column(anndata_reader *a, int32_t use, int32_t column)
 {
+    int64_t before = a->part_count;
     if (column == NO_COLUMN)
         return GRAFT_OK;
-    if (column == 0)
-        return list_add_all(cells, &a->index) ? GRAFT_OK : OUT_OF_MEMORY(a->in->context);
     if (column <= a->own_columns.count)
-        TRY(anndata_column(&a->from, "obs", list_at(&a->own_columns, column - 1), cells));
-    for (int32_t b = 0; column > a->own_columns.count && b < a->modalities.count; b++)
-        TRY(merge_column(a, b, list_at(&a->head.names, column), cells));
-    return cells->count == a->set.rows
+        return add_part(a, use, NO_BLOCK, column ? list_at(&a->own_columns, column - 1) : NULL);
+    for (int32_t b = 0; b < a->modalities.count; b++) {
+        const char *name = list_at(&a->head.names, column);
+        size_t length = list_length_at(&a->modalities, b);
+        if (!strncmp(name, list_at(&a->modalities, b), length) && name[length] == ':')
+            name += length + 1;
+        if (anndata_has(&a->from, path_in(modality_path(a, b, "obs").text, name).text))
+            TRY(add_part(a, use, b, name));
+    }
+    return a->part_count > before
                ? GRAFT_OK
                : anndata_failure(&a->from, path_in("obs", list_at(&a->head.names, column)).text);
 }
 
-static graft_status keep_columns(anndata_reader *a)
+/* Makes the part's cell the row's, if that is empty so far. */
+static graft_status merge_cell(anndata_reader *a, column_part *part, int32_t row, const char **cell)
 {
-    int32_t count = a->names.kept.count;
-    string_list *columns = calloc(count + 1L, sizeof *columns);
-    if (!columns)
-        return OUT_OF_MEMORY(a->in->context);
-    graft_status status = GRAFT_OK;
-    for (int32_t i = 0; status == GRAFT_OK && i < count; i++)
-        status = read_column(a, a->names.kept.columns[i], &columns[i]);
-    for (int32_t row = 0; status == GRAFT_OK && row < a->set.rows; row++)
-        for (int32_t i = 0; i < count; i++)
-            if (!keep_cell(&a->in->data->kept, list_at(&columns[i], row),
-                           list_length_at(&columns[i], row)))
-                status = OUT_OF_MEMORY(a->in->context);
-    for (int32_t i = 0; i < count; i++)
-        list_free(&columns[i]);
-    free(columns);
-    return status;
+    int32_t own = part->block == NO_BLOCK ? row : a->sources[part->block].own_row;
+    const char *found = "", *id = "";
+    if (own != ABSENT && own < part->cells.rows)
+        TRY(column_cell(&part->cells, own, &found));
+    if (!**cell)
+        *cell = found;
+    if (!*found || !strcmp(*cell, found))
+        return GRAFT_OK;
+    TRY(column_cell(&a->index, row, &id));
+    return FAIL(a->in->context, DATA,
+                "%s: the modalities disagree on the '%s' of %s, '%s' or '%s': choose one, as in "
+                "%s:%s",
+                a->in->path, part->name, id, *cell, found, list_at(&a->modalities, part->block),
+                part->name);
 }
 
-static graft_status read_blocks(anndata_reader *a)
+static graft_status load_names(anndata_reader *a, int32_t row)
+{
+    string_list *names[] = {[ID] = &a->set.ids, [LABEL] = &a->set.labels, [GROUP] = &a->set.groups};
+    a->set.ids.count = a->set.labels.count = a->set.groups.count = 0;
+    for (int64_t p = 0; p < a->part_count;) {
+        int32_t use = a->parts[p].use;
+        const char *cell = "";
+        for (; p < a->part_count && a->parts[p].use == use; p++)
+            TRY(merge_cell(a, &a->parts[p], row, &cell));
+        if (!(use < FIRST_KEPT ? list_add_string(names[use], cell)
+                               : keep_cell(&a->in->data->kept, cell, strlen(cell))))
+            return OUT_OF_MEMORY(a->in->context);
+    }
+    return GRAFT_OK;
+}
+
+static graft_status load_values(anndata_reader *a, int32_t b, int32_t row)
+{
+    block_source *source = &a->sources[b];
+    raw_view *values = &a->set.blocks[b].values;
+    int64_t place = row + 1L;
+    if (a->modalities.count)
+        TRY(array_integer(&source->places, row, &place));
+    source->own_row = (int32_t)place - 1;
+    values->count = values->marked_rows = 0;
+    if (place && a->set.blocks[b].is_used)
+        TRY(matrix_row(&source->matrix, source->is_renumbered ? row : source->own_row, values));
+    return (place || view_mark_absent(values, 0)) && view_end_row(values, 0)
+               ? GRAFT_OK
+               : OUT_OF_MEMORY(a->in->context);
+}
+
+static graft_status load_row(void *loader, int32_t row)
+{
+    anndata_reader *a = loader;
+    for (int32_t b = 0; b < a->matrices.count; b++)
+        TRY(load_values(a, b, row));
+    return load_names(a, row);
+}
+
+static graft_status open_sources(anndata_reader *a)
+{
+    if (!(a->sources = calloc(a->matrices.count + 1L, sizeof *a->sources)))
+        return OUT_OF_MEMORY(a->in->context);
+    for (int32_t b = 0; b < a->matrices.count; b++)
+        TRY(open_block(a, b));
+    TRY(open_column(a, ID, a->names.id == NO_COLUMN ? 0 : a->names.id));
+    TRY(open_column(a, LABEL, a->names.label));
+    TRY(open_column(a, GROUP, a->names.group));
+    for (int32_t i = 0; i < a->names.kept.count; i++)
+        TRY(open_column(a, FIRST_KEPT + i, a->names.kept.columns[i]));
+    return GRAFT_OK;
+}
+
+static graft_status read_rows(anndata_reader *a)
 {
     reader *in = a->in;
     TRY(anndata_open(in, &a->from));
-    TRY(anndata_index(&a->from, "obs", &a->index));
-    a->set.rows = a->index.count;
+    TRY(column_open(&a->from, "obs", NULL, &a->index));
+    if (a->index.rows > MOST_ROWS)
+        return FAIL(in->context, DATA, "%s has more than %d rows", in->path, MOST_ROWS);
+    a->set.rows = (int32_t)a->index.rows;
     if (!in->data->layout.view_count)
         TRY(refuse_table_flags(in));
     TRY(add_blocks(a));
@@ -254,25 +353,28 @@ static graft_status read_blocks(anndata_reader *a)
                     "columns of obs are %s",
                     in->path, a->head.summary);
     TRY(blocks_settle(in, &a->set));
-    for (int32_t b = 0; b < a->matrices.count; b++)
-        TRY(read_block(a, b));
-    TRY(read_column(a, a->names.id == NO_COLUMN ? 0 : a->names.id, &a->set.ids));
-    TRY(read_column(a, a->names.label, &a->set.labels));
-    TRY(read_column(a, a->names.group, &a->set.groups));
-    return keep_columns(a);
+    TRY(open_sources(a));
+    return blocks_append(in, &a->set);
 }
 
 graft_status read_anndata(reader *in)
 {
-    anndata_reader a = {.in = in, .head.in = in};
-    graft_status status = read_blocks(&a);
+    anndata_reader a = {.in = in, .head.in = in, .set = {.load_row = load_row, .loader = &a}};
+    graft_status status = read_rows(&a);
     hdf5_close(&a.from.file);
-    if (status == GRAFT_OK)
-        status = blocks_append(in, &a.set);
+    for (int32_t b = 0; a.sources && b < a.matrices.count; b++) {
+        matrix_free(&a.sources[b].matrix);
+        array_free(&a.sources[b].places);
+    }
+    for (int64_t p = 0; p < a.part_count; p++)
+        column_free(&a.parts[p].cells);
+    free(a.sources);
+    free(a.parts);
+    column_free(&a.index);
     blocks_free(&a.set);
     header_free(&a.head);
     free(a.names.kept.columns);
-    string_list *lists[] = {&a.modalities, &a.matrices, &a.own_columns, &a.scratch, &a.index};
+    string_list *lists[] = {&a.modalities, &a.matrices, &a.own_columns, &a.scratch};
     for (size_t i = 0; i < sizeof lists / sizeof(string_list *); i++)
         list_free(lists[i]);
     return status;

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "host/read/reader.h"
 
@@ -20,7 +19,7 @@ typedef struct text_source {
     int64_t size;        // on disk; 0 for a pipe
     int64_t bytes, nuls; // of the text so far
     size_t line_length;  // of the last line so far, roughly
-    bool is_text, has_ended;
+    bool has_ended;
     iconv_t converter; // or NULL
     size_t unit;       // the bytes to skip where the text cannot be decoded
     size_t waiting;    // bytes of `raw`
@@ -103,18 +102,18 @@ static graft_status decode(graft_context *context, text_file *file)
     return GRAFT_OK;
 }
 
-static graft_status check_stream(graft_context *context, const text_source *source)
+graft_status check_gzip(graft_context *context, const char *path, gzFile stream)
 {
     int error;
-    gzerror(source->stream, &error);
+    gzerror(stream, &error);
     if (error == Z_ERRNO)
-        return FAIL(context, FILE, "cannot read %s: %s", source->path, strerror(errno));
+        return FAIL(context, FILE, "cannot read %s: %s", path, strerror(errno));
     if (error == Z_MEM_ERROR)
         return OUT_OF_MEMORY(context);
     return error == Z_OK
                ? GRAFT_OK
-               : FAIL(context, DATA, "%s is a gzip file that is %s: copy or pack it again",
-                      source->path, error == Z_BUF_ERROR ? "cut short" : "damaged");
+               : FAIL(context, DATA, "%s is a gzip file that is %s: copy or pack it again", path,
+                      error == Z_BUF_ERROR ? "cut short" : "damaged");
 }
 
 static graft_status read_piece(graft_context *context, text_file *file)
@@ -126,10 +125,10 @@ static graft_status read_piece(graft_context *context, text_file *file)
     size_t length = GREATEST(size, 0);
     source->has_ended = !length;
     if (source->has_ended)
-        TRY(check_stream(context, source));
+        TRY(check_gzip(context, source->path, source->stream));
     bool ends = memchr(more, '\n', length) || memchr(more, '\r', length);
     source->line_length = ends ? 0 : source->line_length + length;
-    if (source->is_text && source->line_length > LONGEST_LINE)
+    if (source->line_length > LONGEST_LINE)
         return line_too_long(context, file, file->length);
     *(source->converter ? &source->waiting : &file->length) += length;
     return source->converter ? decode(context, file) : GRAFT_OK;
@@ -175,8 +174,7 @@ static graft_status read_on(graft_context *context, text_file *file, int64_t byt
         TRY(read_piece(context, file));
     while (!file->rest->has_ended && (int64_t)(file->length - start) <= bytes);
     file->text[file->length] = '\0';
-    if (file->rest->is_text)
-        TRY(tidy(context, file, start));
+    TRY(tidy(context, file, start));
     if (file->rest->has_ended)
         close_source(file);
     return GRAFT_OK;
@@ -202,15 +200,6 @@ static graft_status open_source(graft_context *context, const char *path, text_f
         return GRAFT_OK;
     close(descriptor);
     return OUT_OF_MEMORY(context);
-}
-
-graft_status binary_file_read(reader *in, const char *path, text_file *file)
-{
-    graft_status status = open_source(in->context, path, file);
-    if (status == GRAFT_OK)
-        status = read_on(in->context, file, INT64_MAX);
-    close_source(file);
-    return status;
 }
 
 static graft_status open_converter(graft_context *context, const char *encoding,
@@ -240,7 +229,6 @@ graft_status text_file_open(reader *in, const char *path, text_file *file)
 {
     const char *encoding = use_setting(in, SET_ENCODING);
     TRY(open_source(in->context, path, file));
-    file->rest->is_text = true;
     if (encoding)
         TRY(open_converter(in->context, encoding, file->rest));
     return lengthen(in->context, file, SEGMENT_BYTES);

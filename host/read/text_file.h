@@ -3,6 +3,8 @@
 #ifndef GRAFT_TEXT_FILE_H
 #define GRAFT_TEXT_FILE_H
 
+#include <zlib.h>
+
 #include "host/data/dataset.h"
 #include "host/read/segment.h"
 
@@ -27,9 +29,10 @@ graft_status text_file_open(reader *in, const char *path, text_file *file);
 graft_status text_file_extend(reader *in, text_file *file);
 graft_status text_file_read_rest(reader *in, text_file *file);
 
-/* The whole file, as it is. A whole file needs only its buffer freed. */
-graft_status binary_file_read(reader *in, const char *path, text_file *file);
 void text_file_close(text_file *file);
+
+/* After a read that came short. */
+graft_status check_gzip(graft_context *context, const char *path, gzFile stream);
 
 /* The number of the line that has the segment's byte `place`. */
 int64_t text_file_line(const text_file *file, size_t place);

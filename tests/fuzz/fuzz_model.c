@@ -2,7 +2,6 @@
  * input is a list of edits to a released file, most of them made through HDF5. */
 #include <string.h>
 
-#include "host/read/text_file.h"
 #include "host/store/hdf5.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -67,18 +66,20 @@ static void edit_datasets(const uint8_t *bytes, size_t count)
     hdf5_close(&file);
 }
 
-static void rewrite(graft_context *context, const char *from, const uint8_t *bytes, size_t count)
+static void rewrite(const char *from, const uint8_t *bytes, size_t count)
 {
-    text_file file = {0};
-    REQUIRE(binary_file_read(&(reader){.context = context}, from, &file) == GRAFT_OK);
+    static uint8_t contents[1 << 22];
+    FILE *file = fopen(from, "rb");
+    REQUIRE(file);
+    size_t length = fread(contents, 1, sizeof contents, file);
+    REQUIRE(length && feof(file) && fclose(file) == 0);
     for (size_t i = 0; i < count; i++) {
         edit change;
         memcpy(&change, bytes + i * sizeof change, sizeof change);
         if (change.kind == FLIP_BITS)
-            ((uint8_t *)file.text)[(uint32_t)change.value.number % file.length] ^= change.dataset;
+            contents[(uint32_t)change.value.number % length] ^= change.dataset;
     }
-    write_input(MODEL, file.text, file.length);
-    free(file.buffer);
+    write_input(MODEL, contents, length);
 }
 
 static void predict(graft_context *context, const graft_model *model)
@@ -110,9 +111,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     graft_model *model;
     size_t count = size / sizeof(edit);
     REQUIRE(!graft_set(context, "device", "cpu") && !graft_set(context, "threads", "1"));
-    rewrite(context, released[size % sizeof(edit) % LENGTH(released)], NULL, 0);
+    rewrite(released[size % sizeof(edit) % LENGTH(released)], NULL, 0);
     edit_datasets(bytes, count);
-    rewrite(context, MODEL, bytes, count);
+    rewrite(MODEL, bytes, count);
     if (graft_model_load(context, MODEL, &model) == GRAFT_OK)
         predict(context, model);
     graft_model_free(model);
