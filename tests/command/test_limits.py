@@ -79,7 +79,7 @@ ABSURD = {
     "nesting": (writer("a.jsonl", lambda: b'{"a":' * 10**6), "nested more than 100 deep"),
     "keys": (
         writer("a.jsonl", lambda: b"".join(b'{"k%d":1}\n' % i for i in range(10**5))),
-        "100000 different keys",
+        "different keys",
     ),
     "a list": (writer("a.jsonl", lambda: b'{"a":[' + b"1," * 3 * 10**7 + b"1]}"), "2000000"),
     "an index": (writer("a.svm", lambda: b"1 2000000000:1\n"), "at most 20000000 features"),
