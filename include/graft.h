@@ -24,6 +24,7 @@ typedef struct graft_model graft_model;
 typedef struct graft_scores graft_scores;
 typedef struct graft_explainer graft_explainer;
 typedef struct graft_output graft_output;
+typedef struct graft_embedding_file graft_embedding_file;
 
 typedef enum {
     GRAFT_OK = 0,
@@ -272,6 +273,28 @@ graft_status graft_embed(graft_context *context, const graft_model *model, const
 /* Writes an HDF5 file with the datasets "id" and "embedding". */
 graft_status graft_embedding_save(graft_context *context, const graft_data *data,
                                   const float *embedding, int width, const char *path);
+
+/* The same some rows at a time. Nothing appears at the path until the commit. */
+graft_status graft_embedding_open(graft_context *context, const char *path, int width,
+                                  graft_embedding_file **file);
+graft_status graft_embedding_append(graft_context *context, graft_embedding_file *file,
+                                    const graft_data *data, const float *embedding);
+graft_status graft_embedding_commit(graft_context *context, graft_embedding_file *file);
+void graft_embedding_free(graft_embedding_file *file);
+
+/* ---- Answers in constant memory, for any number of rows */
+
+/* Some rows, in order, and their results; both valid during the call. A failure ends the read. */
+typedef graft_status (*graft_receiver)(const graft_data *rows, const float *results, void *user);
+
+/* Call before the first read of data that was made for the model, which must outlast it. Rows then
+ * go to the receiver as they are read, and are forgotten. The results are a layer's codes, or for a
+ * NULL name the probabilities. */
+graft_status graft_data_stream(graft_context *context, graft_data *data, const graft_model *model,
+                               const char *layer_name, graft_receiver receive, void *user);
+
+/* After the last read, for the rows that still wait. */
+graft_status graft_data_end_stream(graft_context *context, graft_data *data);
 
 /* ---- What a model learned, and why it answers as it does */
 

@@ -118,12 +118,18 @@ graft_status read_paths(invocation *call, path_list list, graft_role role);
 /* Reads the operands after the first `skip`, or else the files of --view. */
 graft_status read_data(invocation *call, int skip, graft_role role);
 
-/* Checks the output, then loads the first operand as the model and reads any others for it. */
+/* Checks the output, then loads the first operand as the model. Any others are its data, which the
+ * first of these leaves empty. */
+graft_status load_model(invocation *call);
 graft_status load_model_and_data(invocation *call, graft_role role);
-graft_status allocate_results(invocation *call, int width);
 
-/* Joins any files of labels, and fills call->classes. */
-graft_status find_given_classes(invocation *call);
+/* After load_model, reads the data for the receiver. */
+graft_status stream_data(invocation *call, graft_role role, const char *layer,
+                         graft_receiver receive, void *user);
+graft_status allocate_results(invocation *call, const graft_data *rows, int width);
+
+/* Fills call->classes. */
+graft_status find_classes(invocation *call, const graft_data *rows);
 
 /* results.c. A path that is NULL, "-" or such as /dev/stdout is the standard output. */
 bool is_standard_output(const char *path);
@@ -136,6 +142,9 @@ graft_status choose_output_format(invocation *call, const char *path, unsigned a
 graft_status open_results(invocation *call, const char *path, FILE **stream);
 graft_status close_results(invocation *call);
 
+/* Whether all that was written so far could be. */
+graft_status results_status(invocation *call, FILE *stream);
+
 /* A CSV cell that a spreadsheet will not run as a formula. */
 void write_cell(FILE *to, const char *text);
 
@@ -143,7 +152,7 @@ void write_cell(FILE *to, const char *text);
 const char *kept_name(const invocation *call, int column, char *name, size_t size);
 
 /* Ends a CSV line with a row's kept cells, or for the row -1 with their names. */
-void end_csv_line(FILE *to, const invocation *call, int64_t row);
+void end_csv_line(FILE *to, const invocation *call, const graft_data *data, int64_t row);
 
 int likeliest(const float *probabilities, int classes);
 

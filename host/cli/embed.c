@@ -2,31 +2,91 @@
 
 #include "host/cli/cli.h"
 
-static void write_csv(const invocation *call, FILE *to, int width)
-{
-    fputs("id", to);
-    for (int j = 1; j <= width; j++)
-        fprintf(to, ",e%d", j);
-    end_csv_line(to, call, -1);
-    for (int64_t row = 0; row < graft_data_rows(call->data); row++) {
-        write_cell(to, graft_data_id(call->data, row));
-        for (int j = 0; j < width; j++)
-            fprintf(to, ",%.9g", call->results[row * width + j]);
-        end_csv_line(to, call, row);
-    }
-}
+typedef struct {
+    invocation *call;
+    output_format format;
+    int width;
+    long long written; // rows
+    FILE *to;
+    FILE *waiting; // an array for the standard output, until its header is known
+    graft_embedding_file *hdf5;
+} embedding;
 
 /* Version 1.0, whose values start at a multiple of 64 bytes. */
-static void write_npy(const invocation *call, FILE *to, int width)
+static void write_npy_header(const embedding *e, FILE *to)
 {
     enum { HEADER_SIZE = 128 - 10 };
     char header[HEADER_SIZE];
-    long long rows = graft_data_rows(call->data);
     snprintf(header, sizeof header,
              "{'descr': '%cf4', 'fortran_order': False, 'shape': (%lld, %d), }",
-             __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', rows, width);
+             __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', e->written, e->width);
     fprintf(to, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, HEADER_SIZE, 0, HEADER_SIZE - 1, header);
-    fwrite(call->results, width * sizeof *call->results, rows, to);
+}
+
+static graft_status start(embedding *e, const graft_data *rows)
+{
+    invocation *call = e->call;
+    if (e->format == AS_HDF5)
+        return graft_embedding_open(call->context, call->values[FLAG_OUTPUT], e->width, &e->hdf5);
+    TRY(open_results(call, call->values[FLAG_OUTPUT], &e->to));
+    if (e->format == AS_CSV) {
+        fputs("id", e->to);
+        for (int j = 1; j <= e->width; j++)
+            fprintf(e->to, ",e%d", j);
+        end_csv_line(e->to, call, rows, -1);
+    } else if (e->to != stdout) {
+        write_npy_header(e, e->to);
+    } else if (!(e->to = e->waiting = tmpfile())) {
+        return refuse(call, GRAFT_ERROR_FILE, "cannot make a temporary file: pass -o FILE.npy");
+    }
+    return GRAFT_OK;
+}
+
+static graft_status receive(const graft_data *rows, const float *codes, void *user)
+{
+    embedding *e = user;
+    int64_t count = graft_data_rows(rows);
+    clear_progress();
+    if (!e->written)
+        TRY(start(e, rows));
+    e->written += count;
+    if (e->format == AS_HDF5)
+        return graft_embedding_append(e->call->context, e->hdf5, rows, codes);
+    if (e->format == AS_NPY)
+        fwrite(codes, e->width * sizeof *codes, count, e->to);
+    for (int64_t row = 0; e->format == AS_CSV && row < count; row++) {
+        write_cell(e->to, graft_data_id(rows, row));
+        for (int j = 0; j < e->width; j++)
+            fprintf(e->to, ",%.9g", codes[row * e->width + j]);
+        end_csv_line(e->to, e->call, rows, row);
+    }
+    return results_status(e->call, e->to);
+}
+
+static graft_status finish_npy(const embedding *e)
+{
+    char bytes[BUFSIZ];
+    fflush(e->to);
+    TRY(results_status(e->call, e->to));
+    if (fseek(e->to, 0, SEEK_SET) != 0)
+        return refuse(e->call, GRAFT_ERROR_FILE, "a NumPy array needs a file: pass -o FILE.npy");
+    write_npy_header(e, e->waiting ? stdout : e->to);
+    for (size_t size; e->waiting && (size = fread(bytes, 1, sizeof bytes, e->waiting));)
+        fwrite(bytes, 1, size, stdout);
+    return results_status(e->call, e->to);
+}
+
+static graft_status embed(embedding *e, const char *layer)
+{
+    invocation *call = e->call;
+    TRY(load_model(call));
+    TRY(graft_embedding_width(call->context, call->model, layer, &e->width));
+    TRY(stream_data(call, GRAFT_ROWS_UNLABELLED, layer, receive, e));
+    if (e->format == AS_HDF5)
+        return graft_embedding_commit(call->context, e->hdf5);
+    if (e->format == AS_NPY)
+        TRY(finish_npy(e));
+    return close_results(call);
 }
 
 static graft_status run(invocation *call)
@@ -34,23 +94,17 @@ static graft_status run(invocation *call)
     const char *layer = call->values[FLAG_LAYER] ? call->values[FLAG_LAYER] : "joint",
                *path = call->values[FLAG_OUTPUT];
     output_format format;
-    int width;
     TRY(choose_output_format(call, path, 1 << AS_CSV | 1 << AS_NPY | 1 << AS_HDF5, &format));
     if (format == AS_HDF5 && is_standard_output(path))
         return refuse(call, GRAFT_ERROR_USAGE, "HDF5 needs a file: pass -o FILE.h5");
     if (format != AS_CSV && call->keeps_columns)
         return refuse(call, GRAFT_ERROR_USAGE, "--keep needs CSV output: pass -o FILE.csv");
-    TRY(load_model_and_data(call, GRAFT_ROWS_UNLABELLED));
-    TRY(graft_embedding_width(call->context, call->model, layer, &width));
-    TRY(allocate_results(call, width));
-    TRY(graft_embed(call->context, call->model, call->data, layer, call->results));
-    if (format == AS_HDF5)
-        return graft_embedding_save(call->context, call->data, call->results, width, path);
-
-    FILE *to;
-    TRY(open_results(call, path, &to));
-    (format == AS_CSV ? write_csv : write_npy)(call, to, width);
-    return close_results(call);
+    embedding e = {.call = call, .format = format};
+    graft_status status = embed(&e, layer);
+    graft_embedding_free(e.hdf5);
+    if (e.waiting)
+        fclose(e.waiting);
+    return status;
 }
 
 static bool takes(const graft_setting *setting)

@@ -60,7 +60,7 @@ graft_status read_data(invocation *call, int skip, graft_role role)
                              : read_paths(call, operands, role);
 }
 
-graft_status load_model_and_data(invocation *call, graft_role role)
+graft_status load_model(invocation *call)
 {
     TRY(check_output(call, call->values[FLAG_OUTPUT]));
     TRY(graft_model_load(call->context, call->operands.paths[0], &call->model));
@@ -70,21 +70,36 @@ graft_status load_model_and_data(invocation *call, graft_role role)
     TRY(graft_data_new(call->context, call->model, &call->data));
     if (call->keeps_texts)
         graft_data_keep_texts(call->data);
-    return read_data(call, 1, role);
+    return GRAFT_OK;
 }
 
-graft_status allocate_results(invocation *call, int width)
+graft_status load_model_and_data(invocation *call, graft_role role)
 {
-    call->results = calloc(graft_data_rows(call->data), width * sizeof *call->results);
+    TRY(load_model(call));
+    return call->data ? read_data(call, 1, role) : GRAFT_OK;
+}
+
+graft_status stream_data(invocation *call, graft_role role, const char *layer,
+                         graft_receiver receive, void *user)
+{
+    TRY(graft_data_stream(call->context, call->data, call->model, layer, receive, user));
+    TRY(read_data(call, 1, role));
+    return graft_data_end_stream(call->context, call->data);
+}
+
+graft_status allocate_results(invocation *call, const graft_data *rows, int width)
+{
+    free(call->results);
+    call->results = calloc(graft_data_rows(rows), width * sizeof *call->results);
     return call->results
                ? GRAFT_OK
                : refuse(call, GRAFT_ERROR_MEMORY, "out of memory: give fewer rows at a time");
 }
 
-graft_status find_given_classes(invocation *call)
+graft_status find_classes(invocation *call, const graft_data *rows)
 {
-    TRY(graft_data_split(call->context, call->data));
-    call->classes = calloc(graft_data_rows(call->data), sizeof *call->classes);
-    return call->classes ? graft_data_classes(call->context, call->data, call->model, call->classes)
+    free(call->classes);
+    call->classes = calloc(graft_data_rows(rows), sizeof *call->classes);
+    return call->classes ? graft_data_classes(call->context, rows, call->model, call->classes)
                          : refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
 }

@@ -7,8 +7,12 @@ enum { REASONS = 5 };
 
 typedef struct {
     invocation *call;
+    output_format format;
     long top;
     double least; // probability of a label
+    FILE *to;
+    long long written;      // rows
+    const graft_data *rows; // that are being written; the call has their results and classes
 } asking;
 
 typedef struct {
@@ -21,23 +25,25 @@ static float *probabilities_of(const invocation *call, int64_t row)
     return call->results + row * graft_model_classes(call->model);
 }
 
-static bool keeps_label(const invocation *call, int64_t row)
+static bool keeps_label(const asking *asked, int64_t row)
 {
-    return call->classes && graft_data_label(call->data, row);
+    return asked->call->classes && graft_data_label(asked->rows, row);
 }
 
 /* −1 for a kept label that is no class. */
-static int first_class(const invocation *call, int64_t row)
+static int first_class(const asking *asked, int64_t row)
 {
-    return keeps_label(call, row)
+    const invocation *call = asked->call;
+    return keeps_label(asked, row)
                ? call->classes[row]
                : likeliest(probabilities_of(call, row), graft_model_classes(call->model));
 }
 
 /* Call before the row's answers are taken. NULL without memory. */
-static json_t *explain(const invocation *call, int64_t row)
+static json_t *explain(const asking *asked, int64_t row)
 {
-    int chosen = first_class(call, row);
+    const invocation *call = asked->call;
+    int chosen = first_class(asked, row);
     if (chosen < 0)
         return json_pack("{s:[], s:[]}", "views", "features");
     graft_explain(call->explainer, row, chosen, probabilities_of(call, row), REASONS);
@@ -49,31 +55,41 @@ static answer take_answer(const asking *asked, int64_t row, long rank)
 {
     const invocation *call = asked->call;
     float *probabilities = probabilities_of(call, row);
-    int best = rank == 1 ? first_class(call, row)
+    int best = rank == 1 ? first_class(asked, row)
                          : likeliest(probabilities, graft_model_classes(call->model));
     if (best < 0)
-        return (answer){graft_data_label(call->data, row), 0};
+        return (answer){graft_data_label(asked->rows, row), 0};
     answer taken = {graft_model_class(call->model, best), probabilities[best]};
-    if (rank == 1 && taken.probability < (float)asked->least && !keeps_label(call, row))
+    if (rank == 1 && taken.probability < (float)asked->least && !keeps_label(asked, row))
         taken.label = NULL;
     probabilities[best] = -1;
     return taken;
 }
 
-static graft_status write_csv(const asking *asked, FILE *to)
+static void write_header(const asking *asked)
 {
-    invocation *call = asked->call;
+    const invocation *call = asked->call;
+    FILE *to = asked->to;
+    if (call->values[FLAG_JSON])
+        fputs("{\"predictions\": [\n", to);
+    if (asked->format != AS_CSV)
+        return;
     fputs("id,label,probability", to);
     for (long rank = 2; rank <= asked->top; rank++)
         fprintf(to, ",label_%ld,probability_%ld", rank, rank);
-    fputs(call->explainer ? ",explanation" : "", to);
-    end_csv_line(to, call, -1);
-    for (int64_t row = 0; row < graft_data_rows(call->data); row++) {
-        json_t *explanation = call->explainer ? explain(call, row) : NULL;
+    fputs(call->values[FLAG_EXPLAIN] ? ",explanation" : "", to);
+    end_csv_line(to, call, asked->rows, -1);
+}
+
+static graft_status write_csv(const asking *asked, FILE *to)
+{
+    invocation *call = asked->call;
+    for (int64_t row = 0; row < graft_data_rows(asked->rows); row++) {
+        json_t *explanation = call->explainer ? explain(asked, row) : NULL;
         char text[4000];
         if (call->explainer && !explanation)
             return refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
-        write_cell(to, graft_data_id(call->data, row));
+        write_cell(to, graft_data_id(asked->rows, row));
         for (long rank = 1; rank <= asked->top; rank++) {
             answer next = take_answer(asked, row, rank);
             fputc(',', to);
@@ -85,7 +101,7 @@ static graft_status write_csv(const asking *asked, FILE *to)
             write_cell(to, spell_explanation(call->model, explanation, text, sizeof text));
         }
         json_decref(explanation);
-        end_csv_line(to, call, row);
+        end_csv_line(to, call, asked->rows, row);
     }
     return GRAFT_OK;
 }
@@ -94,8 +110,8 @@ static graft_status write_csv(const asking *asked, FILE *to)
 static json_t *row_as_json(const asking *asked, int64_t row)
 {
     const invocation *call = asked->call;
-    json_t *explanation = call->explainer ? explain(call, row) : NULL;
-    json_t *object = json_pack("{s:s}", "id", graft_data_id(call->data, row));
+    json_t *explanation = call->explainer ? explain(asked, row) : NULL;
+    json_t *object = json_pack("{s:s}", "id", graft_data_id(asked->rows, row));
     char key[2048];
     int failed = 0;
     for (long rank = 1; rank <= asked->top; rank++) {
@@ -108,9 +124,9 @@ static json_t *row_as_json(const asking *asked, int64_t row)
     }
     if (call->explainer)
         failed |= json_object_set_new(object, "explanation", explanation);
-    for (int column = 0; graft_data_kept_name(call->data, column); column++)
+    for (int column = 0; graft_data_kept_name(asked->rows, column); column++)
         failed |= json_object_set_new(object, kept_name(call, column, key, sizeof key),
-                                      json_string(graft_data_kept(call->data, row, column)));
+                                      json_string(graft_data_kept(asked->rows, row, column)));
     if (failed)
         json_decref(object);
     return failed ? NULL : object;
@@ -120,40 +136,71 @@ static graft_status write_json(const asking *asked, FILE *to)
 {
     invocation *call = asked->call;
     bool as_one_object = call->values[FLAG_JSON];
-    long long rows = graft_data_rows(call->data);
-    if (as_one_object)
-        fprintf(to, "{\"rows\": %lld, \"predictions\": [\n", rows);
-    for (int64_t row = 0; row < rows; row++) {
+    for (int64_t row = 0; row < graft_data_rows(asked->rows); row++) {
         json_t *object = row_as_json(asked, row);
         if (!object)
             return refuse(call, GRAFT_ERROR_DATA,
                           "cannot write row %lld: there is no memory, or no finite probability",
-                          (long long)row + 1);
+                          asked->written + row + 1);
+        fputs(as_one_object && asked->written + row ? ",\n" : "", to);
         json_dumpf(object, to, JSON_REAL_PRECISION(6));
         json_decref(object);
-        fputs(!as_one_object ? "\n" : row + 1 < rows ? ",\n" : "\n]}\n", to);
+        fputs(as_one_object ? "" : "\n", to);
     }
     return GRAFT_OK;
 }
 
-static graft_status read_rows(invocation *call)
+/* Once the call has their results. */
+static graft_status write_rows(asking *asked, const graft_data *rows)
 {
-    if (!call->values[FLAG_KEEP_LABELS])
-        return call->has_label_files
-                   ? refuse(call, GRAFT_ERROR_USAGE,
-                            "predict reads --labels only to keep them: add --keep-labels")
-                   : load_model_and_data(call, GRAFT_ROWS_UNLABELLED);
-    TRY(load_model_and_data(call, GRAFT_ROWS_TEST));
-    return find_given_classes(call);
+    invocation *call = asked->call;
+    asked->rows = rows;
+    if (call->values[FLAG_KEEP_LABELS])
+        TRY(find_classes(call, rows));
+    if (call->values[FLAG_EXPLAIN])
+        TRY(graft_explainer_new(call->context, call->model, rows, &call->explainer));
+    clear_progress();
+    if (!asked->to) {
+        TRY(open_results(call, call->values[FLAG_OUTPUT], &asked->to));
+        write_header(asked);
+    }
+    graft_status status = (asked->format == AS_CSV ? write_csv : write_json)(asked, asked->to);
+    asked->written += graft_data_rows(rows);
+    graft_explainer_free(call->explainer);
+    call->explainer = NULL;
+    return status == GRAFT_OK ? results_status(call, asked->to) : status;
+}
+
+static graft_status receive(const graft_data *rows, const float *probabilities, void *user)
+{
+    asking *asked = user;
+    int classes = graft_model_classes(asked->call->model);
+    TRY(allocate_results(asked->call, rows, classes));
+    memcpy(asked->call->results, probabilities, graft_data_rows(rows) * classes * sizeof(float));
+    return write_rows(asked, rows);
+}
+
+/* Files of labels are joined by id, which needs every row first. */
+static graft_status answer_rows(asking *asked)
+{
+    invocation *call = asked->call;
+    graft_role role = call->values[FLAG_KEEP_LABELS] ? GRAFT_ROWS_TEST : GRAFT_ROWS_UNLABELLED;
+    if (!call->has_label_files)
+        return stream_data(call, role, NULL, receive, asked);
+    TRY(read_data(call, 1, role));
+    TRY(graft_data_split(call->context, call->data));
+    TRY(allocate_results(call, call->data, graft_model_classes(call->model)));
+    TRY(graft_predict(call->context, call->model, call->data, call->results));
+    return write_rows(asked, call->data);
 }
 
 static graft_status run(invocation *call)
 {
     const char *path = call->values[FLAG_OUTPUT];
-    output_format format = AS_JSON_LINES;
     const char *least = call->values[FLAG_MIN_PROBABILITY];
     char *end = NULL;
-    asking asked = {.call = call, .least = least ? strtod(least, &end) : 0};
+    asking asked = {
+        .call = call, .format = AS_JSON_LINES, .least = least ? strtod(least, &end) : 0};
     if (least && (end == least || *end || !(asked.least >= 0 && asked.least <= 1)))
         return refuse(call, GRAFT_ERROR_USAGE, "--min-probability must be from 0 to 1, not '%s'",
                       least);
@@ -162,18 +209,16 @@ static graft_status run(invocation *call)
         return refuse(call, GRAFT_ERROR_USAGE,
                       "--json prints one object: for a file, leave it out and pass -o FILE.jsonl");
     if (!call->values[FLAG_JSON])
-        TRY(choose_output_format(call, path, 1 << AS_CSV | 1 << AS_JSON_LINES, &format));
-    TRY(read_rows(call));
+        TRY(choose_output_format(call, path, 1 << AS_CSV | 1 << AS_JSON_LINES, &asked.format));
+    if (call->has_label_files && !call->values[FLAG_KEEP_LABELS])
+        return refuse(call, GRAFT_ERROR_USAGE,
+                      "predict reads --labels only to keep them: add --keep-labels");
+    TRY(load_model(call));
     int classes = graft_model_classes(call->model);
     asked.top = asked.top < classes ? asked.top : classes;
-    TRY(allocate_results(call, classes));
-    TRY(graft_predict(call->context, call->model, call->data, call->results));
-    if (call->values[FLAG_EXPLAIN])
-        TRY(graft_explainer_new(call->context, call->model, call->data, &call->explainer));
-
-    FILE *to;
-    TRY(open_results(call, path, &to));
-    TRY((format == AS_CSV ? write_csv : write_json)(&asked, to));
+    TRY(answer_rows(&asked));
+    if (call->values[FLAG_JSON])
+        printf("\n], \"rows\": %lld}\n", asked.written);
     return close_results(call);
 }
 

@@ -159,14 +159,15 @@ static void write_page(FILE *to, const findings *f)
 static graft_status study_rows(findings *f)
 {
     invocation *call = f->call;
-    TRY(find_given_classes(call));
+    TRY(graft_data_split(call->context, call->data));
+    TRY(find_classes(call, call->data));
     int64_t rows = graft_data_rows(call->data), classes = graft_model_classes(call->model),
             labelled = 0;
     for (int64_t row = 0; row < rows; row++)
         labelled += graft_data_label(call->data, row) != NULL;
     if (labelled)
         TRY(graft_evaluate(call->context, call->model, call->data, &call->scores));
-    TRY(allocate_results(call, (int)classes));
+    TRY(allocate_results(call, call->data, (int)classes));
     TRY(graft_predict(call->context, call->model, call->data, call->results));
     f->guesses = calloc(rows + 1, sizeof *f->guesses);
     if (!f->guesses)

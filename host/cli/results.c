@@ -1,4 +1,5 @@
 /* Writing results as CSV and JSON. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -63,6 +64,14 @@ graft_status close_results(invocation *call)
     return status;
 }
 
+graft_status results_status(invocation *call, FILE *stream)
+{
+    if (!ferror(stream))
+        return GRAFT_OK;
+    return refuse(call, GRAFT_ERROR_FILE, "cannot write %s: %s",
+                  call->output ? call->values[FLAG_OUTPUT] : "the output", strerror(errno));
+}
+
 static bool is_plain_number(const char *text)
 {
     char *end;
@@ -98,9 +107,8 @@ const char *kept_name(const invocation *call, int column, char *name, size_t siz
     return name;
 }
 
-void end_csv_line(FILE *to, const invocation *call, int64_t row)
+void end_csv_line(FILE *to, const invocation *call, const graft_data *data, int64_t row)
 {
-    const graft_data *data = call->data;
     char name[2048];
     for (int column = 0; graft_data_kept_name(data, column); column++) {
         fputc(',', to);

@@ -11,13 +11,13 @@ static graft_status write_rows(invocation *call, const int64_t *rows, int count)
     FILE *to;
     TRY(open_results(call, call->values[FLAG_OUTPUT], &to));
     fputs("id,text,label", to);
-    end_csv_line(to, call, -1);
+    end_csv_line(to, call, call->data, -1);
     for (int i = 0; i < count; i++) {
         write_cell(to, graft_data_id(call->data, rows[i]));
         fputc(',', to);
         write_cell(to, graft_data_text(call->data, rows[i], text, sizeof text));
         fputc(',', to);
-        end_csv_line(to, call, rows[i]);
+        end_csv_line(to, call, call->data, rows[i]);
     }
     return close_results(call);
 }

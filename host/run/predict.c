@@ -10,6 +10,19 @@
 
 enum { BATCH_ROWS = 512 };
 
+/* A model on a device, for one piece of the rows after another. */
+typedef struct predictor {
+    graft_context *context;
+    inference job; // but for what is a piece's own
+    arena memory;
+    int64_t width; // of a row's results
+    int64_t rows, blank;
+    int64_t total; // for progress; 0 for none
+    float *results;
+    graft_receiver receive;
+    void *user;
+} predictor;
+
 /* Members' probabilities are averaged; their embeddings stand side by side. */
 static void merge_members(const float *from, output_shape shape, int64_t rows, bool average,
                           float *to)
@@ -25,24 +38,19 @@ static void merge_members(const float *from, output_shape shape, int64_t rows, b
         }
 }
 
-static void answer_blank_rows(const inference *job, graft_context *context, const matrix *inputs,
-                              float *results)
+static bool gives_priors(const predictor *p)
 {
-    const graft_model *model = job->model;
-    bool has_priors = job->output == OUTPUT_PROBABILITIES && model->priors;
-    int64_t blank = 0, classes = model->classes.count;
-    for (int32_t row = 0; row < inputs->rows; row++) {
-        if (!is_blank(inputs, model_inputs(model), row))
-            continue;
-        blank++;
-        if (has_priors)
-            memcpy(results + row * classes, model->priors, classes * sizeof *results);
-    }
-    if (blank)
-        warning(context,
-                "%" PRId64 " of the %d rows have no word or feature that the model knows, and all "
-                "get the %s",
-                blank, inputs->rows, has_priors ? "classes' prior probabilities" : "same result");
+    return p->job.output == OUTPUT_PROBABILITIES && p->job.model->priors;
+}
+
+static void warn_of_blank_rows(const predictor *p)
+{
+    if (p->blank)
+        warning(p->context,
+                "%" PRId64 " of the %" PRId64 " rows have no word or feature that the model knows, "
+                "and all get the %s",
+                p->blank, p->rows,
+                gives_priors(p) ? "classes' prior probabilities" : "same result");
 }
 
 static batch *plan_batches(arena *memory, const graft_model *model, selection rows, matrix *inputs)
@@ -59,22 +67,25 @@ static batch *plan_batches(arena *memory, const graft_model *model, selection ro
     return batches;
 }
 
-static graft_status run_model(graft_context *context, inference job, selection rows, float *results)
+/* Row i's results go to places[i] of `results`, or to i if there are no places. */
+static graft_status run_model(predictor *p, arena *memory, selection rows, const int32_t *places,
+                              float *results)
 {
-    arena *memory = job.memory;
+    graft_context *context = p->context;
+    inference job = p->job;
     const method *steps = method_of(job.model);
     output_shape shape = steps->shape_of(job.model, job.output);
     bool average = job.output == OUTPUT_PROBABILITIES;
-    int64_t all_members = (int64_t)shape.members * shape.width,
-            width = average ? shape.width : all_members;
+    int64_t all_members = (int64_t)shape.members * shape.width;
     int32_t input_count = model_inputs(job.model);
     matrix *inputs = ON_HOST(memory, matrix, input_count);
     batch *batches = plan_batches(memory, job.model, rows, inputs);
     TRY(device_status(context, memory));
     const int32_t *present = upload_presence(memory, inputs, input_count);
     const int32_t *order = upload_counting(memory, rows.count);
-    float *output = ON_HOST(memory, float, all_members *BATCH_ROWS);
-    job.weights = UPLOADED(memory, float, job.model->weight_count, job.model->weights);
+    float *output = ON_HOST(memory, float, all_members *BATCH_ROWS),
+          *merged = ON_HOST(memory, float, p->width *BATCH_ROWS);
+    job.memory = memory;
     job.batches = batches;
     TRY(device_status(context, memory));
     void *plan = steps->plan_forward(&job);
@@ -88,12 +99,40 @@ static graft_status run_model(graft_context *context, inference job, selection r
         memory->on->ops.download(memory->on, output, steps->forward(&job, plan),
                                  all_members * chosen.rows * sizeof *output);
         TRY(device_status(context, memory));
-        merge_members(output, shape, chosen.rows, average, results + first * width);
-        TRY(progress(context, average ? "predicting" : "embedding", first + chosen.rows, rows.count,
-                     NAN));
+        merge_members(output, shape, chosen.rows, average, merged);
+        for (int32_t row = first; row < first + chosen.rows; row++, p->rows++) {
+            bool blank = is_blank(inputs, input_count, row);
+            p->blank += blank;
+            memcpy(results + (places ? places[row] : row) * p->width,
+                   blank && gives_priors(p) ? job.model->priors : merged + (row - first) * p->width,
+                   p->width * sizeof *results);
+        }
+        if (p->total)
+            TRY(progress(context, average ? "predicting" : "embedding", p->rows, p->total, NAN));
     }
-    answer_blank_rows(&job, context, inputs, results);
     return GRAFT_OK;
+}
+
+static graft_status predictor_open(predictor *p, const graft_data *data)
+{
+    const graft_model *model = p->job.model;
+    TRY(check_rows_fit(p->context, model, data));
+    const char *untrained = p->job.output < 0 ? method_of(model)->untrained(model) : NULL;
+    if (untrained)
+        warning(p->context, "%s", untrained);
+    output_shape shape = method_of(model)->shape_of(model, p->job.output);
+    p->width = (int64_t)shape.width * (p->job.output == OUTPUT_PROBABILITIES ? 1 : shape.members);
+    TRY(device_open(p->context, FOR_INFERENCE, &p->memory.on));
+    TRY(device_quick_check(p->context, p->memory.on));
+    p->job.weights = (float *)SHARED(&p->memory, float, model->weight_count, model->weights);
+    return device_status(p->context, &p->memory);
+}
+
+static void predictor_close(void *thing)
+{
+    predictor *p = thing;
+    arena_free(&p->memory);
+    device_close(p->memory.on);
 }
 
 graft_status check_rows_fit(graft_context *context, const graft_model *model,
@@ -109,32 +148,34 @@ graft_status check_rows_fit(graft_context *context, const graft_model *model,
                 layout_summary(&model->layout, needed, sizeof needed));
 }
 
+static graft_status answer_piece(const selection *rows, const int32_t *places, void *user)
+{
+    predictor *p = user;
+    arena memory = {.on = p->memory.on};
+    graft_status status = run_model(p, &memory, *rows, places, p->results);
+    arena_free(&memory);
+    return status;
+}
+
 /* Of every row if `rows` has no list. */
 static graft_status apply_model(graft_context *context, const graft_model *model, selection rows,
                                 int32_t output, float *results)
 {
     if (!rows.count)
         return GRAFT_OK;
-    TRY(check_rows_fit(context, model, rows.data));
-    const char *untrained = output < 0 ? method_of(model)->untrained(model) : NULL;
-    if (untrained)
-        warning(context, "%s", untrained);
-
-    arena memory = {0};
-    graft_status status = device_open(context, FOR_INFERENCE, &memory.on);
-    int32_t *all = rows.rows ? NULL : ON_HOST(&memory, int32_t, rows.count);
-    if (all) {
-        count_up(all, rows.count);
-        rows.rows = all;
-    }
-    if (status == GRAFT_OK)
-        status = device_quick_check(context, memory.on);
+    predictor p = {.context = context,
+                   .job = {.model = model, .output = output},
+                   .total = is_paged(rows.data) ? 0 : rows.count,
+                   .results = results};
+    rows.view = ALL_VIEWS;
+    graft_status status = predictor_open(&p, rows.data);
     if (status == GRAFT_OK)
         status =
-            run_model(context, (inference){.memory = &memory, .model = model, .output = output},
-                      rows, results);
-    arena_free(&memory);
-    device_close(memory.on);
+            each_piece(context, &rows, output == OUTPUT_PROBABILITIES ? "predicting" : "embedding",
+                       answer_piece, &p);
+    if (status == GRAFT_OK)
+        warn_of_blank_rows(&p);
+    predictor_close(&p);
     return status;
 }
 
@@ -186,4 +227,52 @@ graft_status graft_embed(graft_context *context, const graft_model *model, const
     TRY(find_layer(context, model, layer_name, &output));
     return apply_model(context, model, (selection){.data = data, .count = data->rows}, output,
                        embedding);
+}
+
+static graft_status answer_page(predictor *p, arena *memory, const graft_data *rows)
+{
+    int32_t *all = ON_HOST(memory, int32_t, rows->rows);
+    float *results = ON_HOST(memory, float, rows->rows * p->width);
+    if (memory->failed)
+        return OUT_OF_MEMORY(p->context);
+    count_up(all, rows->rows);
+    TRY(run_model(p, memory, (selection){rows, ALL_VIEWS, all, rows->rows}, NULL, results));
+    return p->receive(rows, results, p->user);
+}
+
+static graft_status receive_page(graft_context *context, const graft_data *rows, void *user)
+{
+    predictor *p = user;
+    p->context = context;
+    if (!p->job.weights)
+        TRY(predictor_open(p, rows));
+    arena memory = {.on = p->memory.on};
+    graft_status status = answer_page(p, &memory, rows);
+    arena_free(&memory);
+    return status;
+}
+
+graft_status graft_data_stream(graft_context *context, graft_data *data, const graft_model *model,
+                               const char *layer_name, graft_receiver receive, void *user)
+{
+    int32_t output = OUTPUT_PROBABILITIES;
+    if (!data->for_model || data->rows || data->pages)
+        return FAIL(context, USAGE, "only new data that was made for a model can be streamed");
+    if (layer_name)
+        TRY(find_layer(context, model, layer_name, &output));
+    TRY(pages_hand_to(context, data, receive_page, NULL));
+    predictor *p = data->pages->user = ON_HOST(&data->pages->memory, predictor, 1);
+    if (!arena_adopt(&data->pages->memory, p, predictor_close))
+        return OUT_OF_MEMORY(context);
+    *p = (predictor){.job = {.model = model, .output = output}, .receive = receive, .user = user};
+    return GRAFT_OK;
+}
+
+graft_status graft_data_end_stream(graft_context *context, graft_data *data)
+{
+    if (!data->pages || data->pages->receive != receive_page)
+        return FAIL(context, USAGE, "the data is not streamed: call graft_data_stream first");
+    TRY(pages_flush(context, data));
+    warn_of_blank_rows(data->pages->user);
+    return GRAFT_OK;
 }

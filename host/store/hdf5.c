@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/mapped_list.h"
 #include "host/base/memory.h"
 
-enum { CHUNK_VALUES = 1 << 18, MOST_RANK = 3 };
+enum { CHUNK_VALUES = 1 << 18, MOST_PADDED_BYTES = 1 << 22, MOST_RANK = 3 };
 
 hdf5_printer hdf5_silence(void)
 {
@@ -158,6 +159,49 @@ void hdf5_write(hdf5_file *file, const char *name, hdf5_type type, int64_t count
     write_dataset(file, name, native(type), 1, &(hsize_t){count}, values);
 }
 
+static hid_t open_growing(hdf5_file *file, const char *name, hid_t type, int rank,
+                          const hsize_t *first_shape)
+{
+    if (link_exists(file, name))
+        return H5Dopen2(file->id, name, H5P_DEFAULT);
+    hsize_t width = first_shape[1],
+            most_rows = CHUNK_VALUES * sizeof(float) / H5Tget_size(type) / GREATEST(width, 1);
+    hid_t space = H5Screate_simple(rank, (hsize_t[]){0, width}, (hsize_t[]){H5S_UNLIMITED, width}),
+          creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    H5Pset_chunk(creation, rank, (hsize_t[]){GREATEST(LEAST(first_shape[0], most_rows), 1), width});
+    H5Pset_fletcher32(creation);
+    hid_t dataset = H5Dcreate2(file->id, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    H5Pclose(creation);
+    H5Sclose(space);
+    return dataset;
+}
+
+/* `shape` is [rows, width], with the width 1 for the rank 1. */
+static void append_rows(hdf5_file *file, const char *name, hid_t type, int rank,
+                        const hsize_t *shape, const void *values)
+{
+    if (file->failed || !each_group(file, name, make_group))
+        return;
+    hid_t dataset = open_growing(file, name, type, rank, shape), before = H5Dget_space(dataset);
+    hsize_t rows = H5Sget_simple_extent_npoints(before) / GREATEST(shape[1], 1);
+    hdf5_require(file, H5Dset_extent(dataset, (hsize_t[]){rows + shape[0], shape[1]}) >= 0, name);
+    hid_t whole = H5Dget_space(dataset), added = H5Screate_simple(rank, shape, NULL);
+    H5Sselect_hyperslab(whole, H5S_SELECT_SET, (hsize_t[]){rows, 0}, NULL, shape, NULL);
+    if (!file->failed && shape[0])
+        hdf5_require(file, H5Dwrite(dataset, type, added, whole, H5P_DEFAULT, values) >= 0, name);
+    hdf5_require(file, H5Dclose(dataset) >= 0, name);
+    H5Sclose(added);
+    H5Sclose(whole);
+    H5Sclose(before);
+}
+
+void hdf5_append(hdf5_file *file, const char *name, int64_t rows, int64_t width,
+                 const float *values)
+{
+    append_rows(file, name, H5T_NATIVE_FLOAT, 2, (hsize_t[]){rows, width}, values);
+}
+
 /* Strings are of fixed width, since HDF5 keeps the other kind where no checksum covers them. */
 static hid_t string_type(size_t width)
 {
@@ -171,17 +215,26 @@ static hid_t string_type(size_t width)
 void hdf5_write_strings(hdf5_file *file, const char *name, const string_list *strings)
 {
     size_t width = 1;
-    for (int32_t i = 0; i < strings->count; i++)
+    for (int32_t i = 0; i < strings->count; i++) {
         width = GREATEST(width, list_length_at(strings, i));
-    char *padded = calloc(strings->count + 1L, width);
+        if (i % CHUNK_VALUES == 0)
+            list_release(strings);
+    }
+    int64_t most = LEAST(GREATEST(MOST_PADDED_BYTES / (int64_t)width, 1), strings->count),
+            first = 0;
+    char *padded = calloc(most + 1, width);
     if (!hdf5_require(file, padded, name) || !padded) {
         free(padded);
         return;
     }
-    for (int32_t i = 0; i < strings->count; i++)
-        memcpy(padded + i * width, list_at(strings, i), list_length_at(strings, i));
     hid_t type = string_type(width);
-    write_dataset(file, name, type, 1, &(hsize_t){strings->count}, padded);
+    do {
+        hsize_t shape[] = {LEAST(most, strings->count - first), 1};
+        for (hsize_t i = 0; i < shape[0]; i++)
+            strncpy(padded + i * width, list_at(strings, (int32_t)first++), width);
+        (most < strings->count ? append_rows : write_dataset)(file, name, type, 1, shape, padded);
+        list_release(strings);
+    } while (first < strings->count);
     H5Tclose(type);
     free(padded);
 }

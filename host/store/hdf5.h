@@ -43,6 +43,10 @@ void hdf5_write_shaped(hdf5_file *file, const char *name, hdf5_type type, int ra
                        const hsize_t *shape, const void *values);
 void hdf5_write(hdf5_file *file, const char *name, hdf5_type type, int64_t count,
                 const void *values);
+
+/* Adds rows to a matrix, which the first call makes. */
+void hdf5_append(hdf5_file *file, const char *name, int64_t rows, int64_t width,
+                 const float *values);
 void hdf5_write_strings(hdf5_file *file, const char *name, const string_list *strings);
 void hdf5_write_string(hdf5_file *file, const char *name, const char *text);
 
