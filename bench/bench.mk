@@ -18,6 +18,12 @@ reproduce:
 	@$(MAKE) $(BUILD)/graft $(if $(filter file,$(origin PEER_PYTHON)),$(PEERS)/installed)
 	@GRAFT=$(BUILD)/graft PYTHONPATH=bench $(PEER_PYTHON) -m reproduce $(PARTS)
 
+.PHONY: bench-ranks
+bench-ranks:
+	@scripts/packages install build test mpi
+	@$(MAKE) $(BUILD)/graft mpi-plugin
+	@GRAFT=$(BUILD)/graft $(PYTHON) bench/ranks.py
+
 $(PEERS)/installed: bench/bench.mk
 	@echo "Installing PyTorch and scikit-learn in $(PEERS)"
 	@$(PYTHON) -m venv $(PEERS)

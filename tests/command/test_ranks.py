@@ -81,7 +81,7 @@ def test_each_rank_trains_its_own_members(fast):
         return [member.tobytes() for member in model["weights/autoencoder/weights"]]
 
     tuned, plain = members(fast), members(fast, "--device reference")
-    assert tuned[0] != plain[0] and tuned[1] != plain[1]
+    assert len({*tuned, *plain}) == 4
     assert members(on_ranks(fast, 2, "", ON_REFERENCE)) == [tuned[0], plain[1]]
 
 
