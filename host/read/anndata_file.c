@@ -21,6 +21,8 @@ graft_status anndata_open(reader *in, anndata_file *opened)
     if (access(in->path, R_OK) != 0 || stat(in->path, &file) != 0)
         return FAIL(in->context, FILE, "cannot read %s: %s", in->path, strerror(errno));
     opened->bytes = (double)file.st_size;
+    opened->error_number =
+        hdf5_is_trouble(opened->file.error_number) ? opened->file.error_number : 0;
     if (opened->file.failed || !anndata_has(opened, "obs"))
         return FAIL(in->context, DATA,
                     "%s is not %s, or is packed or cut short: unpack, copy or write it again",
@@ -28,13 +30,35 @@ graft_status anndata_open(reader *in, anndata_file *opened)
     return GRAFT_OK;
 }
 
-bool anndata_has(const anndata_file *from, const char *path)
+/* HDF5 fails alike for what is absent and what cannot be read, and only errno tells them apart. */
+static bool was_found(anndata_file *from, bool found)
 {
-    return H5Oexists_by_name(from->file.id, path, H5P_DEFAULT) > 0;
+    if (!found && !from->error_number && hdf5_is_trouble(errno))
+        from->error_number = errno;
+    return found;
+}
+
+graft_status anndata_status(anndata_file *from, graft_status status)
+{
+    TRY(hdf5_read_trouble(from->in->context, from->error_number, from->in->path));
+    return status;
+}
+
+bool anndata_has(anndata_file *from, const char *path)
+{
+    errno = 0;
+    return was_found(from, H5Oexists_by_name(from->file.id, path, H5P_DEFAULT) > 0);
+}
+
+bool anndata_has_attribute(anndata_file *from, const char *path, const char *name)
+{
+    errno = 0;
+    return was_found(from, H5Aexists_by_name(from->file.id, path, name, H5P_DEFAULT) > 0);
 }
 
 graft_status anndata_failure(anndata_file *from, const char *path)
 {
+    was_found(from, false);
     hid_t dataset = H5Dopen2(from->file.id, path, H5P_DEFAULT),
           creation = H5Dget_create_plist(dataset);
     bool lacks_filter = H5Pall_filters_avail(creation) == 0;
@@ -51,8 +75,9 @@ graft_status anndata_failure(anndata_file *from, const char *path)
                 from->in->path, path);
 }
 
-bool dataset_shape(const anndata_file *from, const char *path, int64_t shape[2])
+bool dataset_shape(anndata_file *from, const char *path, int64_t shape[2])
 {
+    errno = 0;
     hid_t dataset = H5Dopen2(from->file.id, path, H5P_DEFAULT), space = H5Dget_space(dataset);
     hsize_t sides[2] = {0, 1};
     int rank = H5Sget_simple_extent_ndims(space);
@@ -61,7 +86,7 @@ bool dataset_shape(const anndata_file *from, const char *path, int64_t shape[2])
     H5Dclose(dataset);
     for (int side = 0; side < 2; side++)
         shape[side] = (int64_t)LEAST(sides[side], (hsize_t)INT64_MAX);
-    return found;
+    return was_found(from, found);
 }
 
 bool holder_read(holder from, hid_t type, void *values)
@@ -90,12 +115,13 @@ bool holder_strings(holder from, hid_t type, int64_t count, string_list *strings
     return read;
 }
 
-bool attribute_strings(const anndata_file *from, const char *path, const char *name,
-                       string_list *strings)
+bool attribute_strings(anndata_file *from, const char *path, const char *name, string_list *strings)
 {
+    errno = 0;
     hid_t attribute = H5Aopen_by_name(from->file.id, path, name, H5P_DEFAULT, H5P_DEFAULT),
           type = H5Aget_type(attribute), space = H5Aget_space(attribute);
     int64_t count = H5Sget_simple_extent_npoints(space);
+    was_found(from, count >= 0);
     bool read =
         H5Tget_class(type) != H5T_STRING || count <= 0 || (double)count > from->bytes ||
         holder_strings((holder){.id = attribute, .is_attribute = true}, type, count, strings);
@@ -113,7 +139,7 @@ static herr_t add_name(hid_t group, const char *name, const H5L_info_t *link, vo
 graft_status anndata_members(anndata_file *from, const char *group, const char *order,
                              string_list *names)
 {
-    if (order && H5Aexists_by_name(from->file.id, group, order, H5P_DEFAULT) > 0)
+    if (order && anndata_has_attribute(from, group, order))
         return attribute_strings(from, group, order, names) ? GRAFT_OK
                                                             : anndata_failure(from, group);
     if (!anndata_has(from, group))

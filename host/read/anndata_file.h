@@ -10,6 +10,7 @@ typedef struct {
     reader *in;
     hdf5_file file;
     double bytes;
+    int error_number; // errno of the first call that failed with one
 } anndata_file;
 
 typedef struct {
@@ -20,21 +21,25 @@ typedef struct {
 element_path path_in(const char *group, const char *name);
 
 graft_status anndata_open(reader *in, anndata_file *opened);
-bool anndata_has(const anndata_file *from, const char *path);
+bool anndata_has(anndata_file *from, const char *path);
+bool anndata_has_attribute(anndata_file *from, const char *path, const char *name);
 
 /* Appends the names in a group, in the order of that attribute if it has one. */
 graft_status anndata_members(anndata_file *from, const char *group, const char *order,
                              string_list *names);
 
+/* Returns `status`, unless the disk or the memory has failed since the file was opened. */
+graft_status anndata_status(anndata_file *from, graft_status status);
+
 /* The failure for an element that cannot be read. */
 graft_status anndata_failure(anndata_file *from, const char *path);
 
 /* Appends the attribute's strings; nothing if it has none. False without memory. */
-bool attribute_strings(const anndata_file *from, const char *path, const char *name,
+bool attribute_strings(anndata_file *from, const char *path, const char *name,
                        string_list *strings);
 
 /* Rows and columns; a vector has 1 column. False unless it is a dataset of 1 or 2 axes. */
-bool dataset_shape(const anndata_file *from, const char *path, int64_t shape[2]);
+bool dataset_shape(anndata_file *from, const char *path, int64_t shape[2]);
 
 /* An attribute, or the part of a dataset that two dataspaces select. */
 typedef struct {

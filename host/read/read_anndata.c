@@ -353,14 +353,14 @@ static graft_status read_rows(anndata_reader *a)
                     "columns of obs are %s",
                     in->path, a->head.summary);
     TRY(blocks_settle(in, &a->set));
-    TRY(open_sources(a));
+    TRY(anndata_status(&a->from, open_sources(a)));
     return blocks_append(in, &a->set);
 }
 
 graft_status read_anndata(reader *in)
 {
     anndata_reader a = {.in = in, .head.in = in, .set = {.load_row = load_row, .loader = &a}};
-    graft_status status = read_rows(&a);
+    graft_status status = anndata_status(&a.from, read_rows(&a));
     hdf5_close(&a.from.file);
     for (int32_t b = 0; a.sources && b < a.matrices.count; b++) {
         matrix_free(&a.sources[b].matrix);

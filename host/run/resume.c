@@ -62,7 +62,7 @@ graft_status resume_find(graft_context *context, const char *output, earlier_run
     earlier->stopped.is_checkpoint = has_checkpoint;
     graft_status status =
         model_file_read(context, earlier->path, &earlier->model, &earlier->stopped);
-    if (status != GRAFT_OK)
+    if (status == GRAFT_ERROR_DATA)
         set_message(context, "%s; restore it, or %s", graft_message(context), remedy(earlier));
     TRY(status);
     return adopt_settings(context, earlier);

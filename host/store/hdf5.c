@@ -76,6 +76,21 @@ graft_status hdf5_write_failure(graft_context *context, const hdf5_file *file, c
                 file->error_number ? strerror(file->error_number) : "HDF5 failed");
 }
 
+bool hdf5_is_trouble(int error_number)
+{
+    return error_number == ENOMEM || error_number == EIO || error_number == ESTALE ||
+           error_number == EMFILE;
+}
+
+graft_status hdf5_read_trouble(graft_context *context, int error_number, const char *path)
+{
+    if (error_number == ENOMEM)
+        return FAIL(context, MEMORY, "out of memory while reading %s", path);
+    if (hdf5_is_trouble(error_number))
+        return FAIL(context, FILE, "cannot read %s: %s", path, strerror(error_number));
+    return GRAFT_OK;
+}
+
 /* Calls `visit` for the name's groups, outermost first, while it returns true. */
 static bool each_group(hdf5_file *file, const char *name, bool (*visit)(hdf5_file *, const char *))
 {

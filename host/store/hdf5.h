@@ -26,7 +26,7 @@ typedef struct {
     hdf5_printer printer;
     bool failed;
     char failed_at[128]; // the dataset's name
-    int error_number;    // errno, when writing failed
+    int error_number;    // errno, when it failed
 } hdf5_file;
 
 /* Close the file whether or not these failed. */
@@ -34,6 +34,11 @@ hdf5_file hdf5_create(const char *path);
 hdf5_file hdf5_open(const char *path);
 void hdf5_close(hdf5_file *file);
 graft_status hdf5_write_failure(graft_context *context, const hdf5_file *file, const char *path);
+
+/* Whether a reading that failed with this errno is the machine's fault, and not the file's. The
+ * second gives the failure if so, and else GRAFT_OK. */
+bool hdf5_is_trouble(int error_number);
+graft_status hdf5_read_trouble(graft_context *context, int error_number, const char *path);
 
 /* Marks the file as failed at that name, unless `sound`. Returns whether all is still well. */
 bool hdf5_require(hdf5_file *file, bool sound, const char *name);

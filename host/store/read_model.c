@@ -18,6 +18,7 @@ static graft_status check_file(const source *from)
 {
     if (!from->file.failed)
         return GRAFT_OK;
+    TRY(hdf5_read_trouble(from->context, from->file.error_number, from->path));
     return FAIL(from->context, DATA, "%s is damaged: cannot read its %s", from->path,
                 from->file.failed_at);
 }
@@ -26,11 +27,13 @@ static graft_status check_format(source *from)
 {
     if (access(from->path, R_OK) != 0)
         return FAIL(from->context, FILE, "cannot read %s: %s", from->path, strerror(errno));
+    TRY(hdf5_read_trouble(from->context, from->file.error_number, from->path));
     if (from->file.failed)
         return FAIL(from->context, DATA, "%s is not a graft model, or is cut short", from->path);
     char *format = hdf5_read_string(&from->file, "format");
     bool ours = format && !strcmp(format, FORMAT_NAME);
     free(format);
+    TRY(hdf5_read_trouble(from->context, from->file.error_number, from->path));
     if (!ours)
         return FAIL(from->context, DATA, "%s is an HDF5 file, but not a graft model", from->path);
     int32_t version = 0;
@@ -230,7 +233,8 @@ static void read_position(hdf5_file *file, const history *past, position *stoppe
         hdf5_require(file, numbers[0] == past->phases.count && numbers[1] > 0,
                      "checkpoint/position");
     }
-    *stopped = (position){is_checkpoint, numbers[0], numbers[1]};
+    if (!file->failed)
+        *stopped = (position){is_checkpoint, numbers[0], numbers[1]};
 }
 
 static graft_status read_model(source *from, graft_model *model, position *stopped)
