@@ -10,19 +10,29 @@
 #include <unistd.h>
 
 /* Its last owner may have removed it between our opening and our locking. */
-static bool is_still_there(const claim *taken)
+static bool is_still_there(FILE *file, const char *path)
 {
     struct stat ours, named;
-    return fstat(fileno(taken->file), &ours) != 0 ||
-           (stat(taken->path, &named) == 0 && ours.st_ino == named.st_ino);
+    return fstat(fileno(file), &ours) != 0 ||
+           (stat(path, &named) == 0 && ours.st_ino == named.st_ino);
+}
+
+static bool is_held_by_another(FILE *file)
+{
+    return flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+bool take_lock(FILE *file, const char *path)
+{
+    return !is_held_by_another(file) && is_still_there(file, path);
 }
 
 graft_status claim_output(graft_context *context, const char *output, claim *taken)
 {
     snprintf(taken->path, sizeof taken->path, "%s.lock", output);
     while ((taken->file = fopen(taken->path, "ae"))) {
-        bool is_held = flock(fileno(taken->file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-        if (!is_held && is_still_there(taken))
+        bool is_held = is_held_by_another(taken->file);
+        if (!is_held && is_still_there(taken->file, taken->path))
             return GRAFT_OK;
         fclose(taken->file);
         taken->file = NULL;

@@ -16,6 +16,9 @@ typedef struct {
 graft_status claim_output(graft_context *context, const char *output, claim *taken);
 void claim_release(claim *taken);
 
+/* Locks a file that was opened by this name. False if another holds it, or has removed it since. */
+bool take_lock(FILE *file, const char *path);
+
 /* Removes the temporary files of this output that a killed process left. */
 void remove_stale_temporaries(const char *output);
 

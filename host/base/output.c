@@ -5,9 +5,10 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "host/base/claim.h"
 
 static graft_status cannot_write(graft_context *context, const char *path)
 {
@@ -35,9 +36,12 @@ static graft_status create_temporary(graft_context *context, const char *path, g
             output->stream = fopen(name, "wxe");
         if (!output->stream && errno != EEXIST)
             return cannot_write(context, path);
+        if (output->stream && !take_lock(output->stream, name)) { // it was taken for a stale one
+            fclose(output->stream);
+            output->stream = NULL;
+        }
     }
     memcpy(output->temporary, name, sizeof name);
-    flock(fileno(output->stream), LOCK_EX | LOCK_NB); // shows that it is not stale
     if (exists)
         fchmod(fileno(output->stream), old.st_mode & 0777); // some file systems have no modes
     return GRAFT_OK;
@@ -75,11 +79,11 @@ graft_status graft_output_commit(graft_context *context, graft_output *output)
     FILE *stream = output->stream;
     if (!stream)
         return FAIL(context, USAGE, "%s is closed already", output->path);
-    if (fflush(stream) != 0 || ferror(stream) || fsync(fileno(stream)) != 0)
+    if (fflush(stream) != 0 || ferror(stream) || fsync(fileno(stream)) != 0 ||
+        rename(output->temporary, output->path) != 0)
         return cannot_write(context, output->path);
+    fclose(stream); // only now, as its lock shows that it is not stale
     output->stream = NULL;
-    if (fclose(stream) != 0 || rename(output->temporary, output->path) != 0)
-        return cannot_write(context, output->path);
     output->temporary[0] = '\0';
     sync_folder(output->path);
     return GRAFT_OK;
@@ -121,6 +125,7 @@ graft_status graft_output_check(graft_context *context, const char *path, const 
 {
     graft_output *trial;
     TRY(graft_output_open(context, path, &trial));
+    remove_stale_temporaries(trial->path);
     graft_output_free(trial);
     for (int i = 0; i < input_count; i++)
         if (is_or_lies_in(path, inputs[i]))

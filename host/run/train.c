@@ -25,10 +25,7 @@ static graft_status take_output(training *t)
     TRY(graft_output_check(context, t->path, NULL, 0));
     TRY(claim_output(context, t->path, &t->output));
     TRY(resume_find(context, t->path, &t->earlier));
-    TRY(graft_output_check(context, t->earlier.checkpoint, NULL, 0));
-    remove_stale_temporaries(t->path);
-    remove_stale_temporaries(t->earlier.checkpoint);
-    return GRAFT_OK;
+    return graft_output_check(context, t->earlier.checkpoint, NULL, 0);
 }
 
 static graft_status check_run(training *t)
