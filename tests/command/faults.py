@@ -5,6 +5,7 @@ few if it is not set, the first from each call stack if it is `stacks`, and ever
 """
 
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -15,6 +16,20 @@ import numpy as np
 from harness import BUILD, ENVIRONMENT
 
 EXTENT = os.environ.get("GRAFT_FAULTS")
+
+# Runs of a few steps, with every stage of their methods.
+BRIEF = {
+    "rows.csv": "--members 1 --hidden 4 --pool 2 --generations 1 --epochs 1 --batch 32",
+    "rows.mat": "--members 1 --encoder 4 --ae-rounds 2 --sup-rounds 2",
+}
+
+
+def contents_here():
+    return {str(path): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def untimed(printed):
+    return re.sub(r", [\d.]+ s$", "", printed, flags=re.MULTILINE)
 
 
 def with_fault(graft, fault, log):
@@ -45,27 +60,36 @@ def restore(saved):
     shutil.copytree(saved, ".", dirs_exist_ok=True)
 
 
-def each_fault(graft, kind, *words, few=4, status=1):
-    """Yields the result of each run, which starts from the working folder as it is now.
+def each_fault(graft, kind, words, check, few=2):
+    """Calls check(result, undisturbed) after each run, and reports all the runs that fail it.
 
-    The calls are counted in an undisturbed run, so each run must make the same ones.
+    Each starts from the working folder as it is now, and its result has the `files` that it left.
+    The calls are counted in the undisturbed run, so each run must make the same ones.
     """
     with tempfile.TemporaryDirectory() as folder:
         saved, log = shutil.copytree(".", Path(folder, "files")), Path(folder, "log")
-        with_fault(graft, f"{kind} 0", log).run(*words)
-        stacks = log.read_text().split()
-        assert stacks, f"there is no call of the kind {kind}"
-        calls = choose_calls(stacks, few)
-        for call in calls:
+
+        def run(call, status):
             restore(saved)
-            log.unlink()
+            log.unlink(missing_ok=True)
+            result = with_fault(graft, f"{kind} {call}", log).run(*words.split(), status=status)
+            assert log.read_text(), "the call was never made"
+            result.stdout, result.files = untimed(result.stdout), contents_here()
+            result.message = result.stderr.rstrip().rpartition("\n")[2]
+            return result
+
+        undisturbed = run(0, 0)
+        stacks = log.read_text().split()
+        calls, failures = choose_calls(stacks, few), []
+        for call in calls:
             try:
-                result = with_fault(graft, f"{kind} {call}", log).run(
-                    *words, status=-signal.SIGKILL if kind == "kill" else status
-                )
-                assert log.read_text(), "the call was never made"
-                yield result
-            except BaseException:
-                print(f"GRAFT_FAULT='{kind} {call}'")
-                raise
+                check(run(call, -signal.SIGKILL if kind == "kill" else [0, 1]), undisturbed)
+            except AssertionError as error:
+                failures.append(f"GRAFT_FAULT='{kind} {call}': {error}")
         print(f"{kind}: {len(calls)} of {len(stacks)} calls")
+        assert not failures, "\n".join(failures)
+
+
+def assert_same(result, undisturbed):
+    assert result.stdout == undisturbed.stdout, "it printed another result"
+    assert result.files == undisturbed.files, "it left other files"

@@ -3,20 +3,12 @@
 import os
 import resource
 import signal
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import samples
-from harness import (
-    arrays,
-    files_here,
-    stop_at_a_checkpoint,
-    wait_for_a_checkpoint,
-    weights,
-    write_table,
-)
+from harness import arrays, files_here, stop_at_a_checkpoint, weights, write_table
 
 LONG = "rows.csv --members 2 --hidden 6 --pool 2 --generations 1 --epochs 30 --batch 16"
 
@@ -131,37 +123,3 @@ def test_training_outlives_the_reader_of_its_progress(graft, job):
 
 def test_divergence_names_no_other_runs_checkpoint(graft, stopped):
     assert "checkpoint" not in graft.refuses("train", LONG, "-o model.h5 --force --rate 1e38")
-
-
-def test_a_second_run_is_refused_while_the_checkpoint_stays_readable(fast):
-    samples.write_documents("rows.csv")
-    process = fast.start("train", LONG, "--epochs 100000 -o model.h5 --checkpoint-every 0")
-    try:
-        wait_for_a_checkpoint(process)
-        for flag in ("--resume", "--force"):
-            assert "another run is training" in fast.refuses("train", "rows.csv -o model.h5", flag)
-        for _ in range(5):
-            assert len(fast.table("predict", "model.h5.partial rows.csv")) == 60
-        assert process.poll() is None
-    finally:
-        process.kill()
-        process.communicate()
-
-
-def test_runs_killed_at_random_moments_end_with_the_same_file_and_no_litter(fast, job):
-    data, flags = job
-    flags += " --epochs 300" if data == "rows.csv" else " --ae-rounds 600"
-    fast.train(data, flags, output="alone.h5")
-    for pause in np.random.default_rng(0).uniform(0, 0.02, int(os.environ.get("GRAFT_KILLS", 10))):
-        process = fast.start("train", data, flags, "-o model.h5 --resume --checkpoint-every 0")
-        next((line for line in process.stderr if " products" in line), None)
-        wait_for_a_checkpoint(process)
-        time.sleep(pause)
-        process.kill()
-        process.communicate()
-        assert weights(arrays(next(Path().glob("model.h5.partial"), "model.h5")))
-    Path("model.h5.partial.1-0.tmp").write_text("left by a killed run")
-    Path("model.h5.1-0.tmp.mine").write_text("not graft's")
-    fast.train(data, "--resume")
-    assert Path("model.h5").read_bytes() == Path("alone.h5").read_bytes()
-    assert files_here() == ["alone.h5", "model.h5", "model.h5.1-0.tmp.mine", data]

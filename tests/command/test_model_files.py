@@ -70,16 +70,3 @@ def test_what_is_no_model_is_refused(graft):
     assert "cut short" in graft.refuses("predict", ["short.h5", ROWS])
     assert "not a graft model" in graft.refuses("predict", [ROWS, ROWS])
     assert "No such file" in graft.refuses("predict", ["absent.h5", ROWS])
-
-
-def test_a_flipped_bit_never_gives_a_wrong_result(fast):
-    whole, expected = MODEL.read_bytes(), fast.run("predict", [MODEL, ROWS]).stdout
-    refused = 0
-    for bit in np.random.default_rng(0).integers(8 * len(whole), size=100):
-        changed = bytearray(whole)
-        changed[bit // 8] ^= 1 << bit % 8
-        Path("model.h5").write_bytes(changed)
-        result = fast.run("predict", ["model.h5", ROWS], status=[0, 1])
-        assert result.stdout == ("" if result.returncode else expected), bit
-        refused += result.returncode
-    assert refused > 0

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include <dlfcn.h>
+
 #include "tests/cuda_emulator/blocks.h"
 
 namespace emulator
@@ -28,6 +30,12 @@ bool has_fault(const char *name)
 {
     static const char *const chosen = getenv("EMULATED_FAULT");
     return chosen && strcmp(chosen, name) == 0;
+}
+
+bool allocation_fails()
+{
+    static const auto ask = (bool (*)(const char *))dlsym(RTLD_DEFAULT, "shim_fails");
+    return ask && ask("device");
 }
 
 } // namespace emulator

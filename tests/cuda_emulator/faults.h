@@ -12,5 +12,8 @@ namespace emulator
  * lost. */
 bool has_fault(const char *name);
 
+/* Whether tests/faults/shim.c is loaded, and has chosen this allocation. */
+bool allocation_fails();
+
 } // namespace emulator
 #endif

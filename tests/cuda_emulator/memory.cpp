@@ -71,7 +71,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes)
     refuse_in_capture("cudaMalloc");
     size_t span = whole_pages(bytes) + 2 * PAGE_BYTES;
     if (bytes > DEVICE_BYTES || used_bytes + span > DEVICE_BYTES ||
-        live_bytes + bytes > card_bytes())
+        live_bytes + bytes > card_bytes() || allocation_fails())
         return last_error = cudaErrorMemoryAllocation;
     char *start = device_memory + used_bytes + PAGE_BYTES;
     mprotect(start, whole_pages(bytes), PROT_READ | PROT_WRITE);
@@ -110,7 +110,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *all_bytes)
 cudaError_t cudaMallocHost(void **memory, size_t bytes)
 {
     refuse_in_capture("cudaMallocHost");
-    *memory = malloc(bytes);
+    *memory = allocation_fails() ? nullptr : malloc(bytes);
     if (!*memory)
         return last_error = cudaErrorMemoryAllocation;
     pinned[(const char *)*memory] = bytes;

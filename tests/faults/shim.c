@@ -4,7 +4,8 @@
  *
  *   write       a write to a regular file fails with EIO
  *   full        that write and all later ones fail with ENOSPC
- *   read        a pread fails with EIO
+ *   read        a read from a regular file fails with EIO
+ *   swap        before such a read, another process seems to rename next.h5 to model.h5
  *   fsync       of a regular file
  *   rename
  *   kill        SIGKILL comes before a write, fsync, rename or unlink
@@ -166,14 +167,33 @@ int fflush(FILE *stream)
     return stream && __fpending(stream) && stream_fails(stream) ? EOF : NEXT(fflush)(stream);
 }
 
+int posix_fallocate(int fd, off_t offset, off_t len)
+{
+    return write_fails(fd) ? errno : NEXT(posix_fallocate)(fd, offset, len);
+}
+
+static bool read_fails(int descriptor)
+{
+    if (!is_own_file(descriptor))
+        return false;
+    if (shim_fails("swap"))
+        NEXT(rename)("next.h5", "model.h5");
+    return fails_with("read", EIO);
+}
+
+ssize_t read(int fd, void *buf, size_t nbytes)
+{
+    return read_fails(fd) ? -1 : NEXT(read)(fd, buf, nbytes);
+}
+
 ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
 {
-    return fails_with("read", EIO) ? -1 : NEXT(pread)(fd, buf, nbytes, offset);
+    return read_fails(fd) ? -1 : NEXT(pread)(fd, buf, nbytes, offset);
 }
 
 ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset)
 {
-    return fails_with("read", EIO) ? -1 : NEXT(pread64)(fd, buf, nbytes, offset);
+    return read_fails(fd) ? -1 : NEXT(pread64)(fd, buf, nbytes, offset);
 }
 
 int fsync(int fd)
