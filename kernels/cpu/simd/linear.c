@@ -40,16 +40,19 @@ INLINE vector margins_of(const member_row *x, int64_t c, int64_t count)
     return sum + other;
 }
 
+/* A load waits for a store that its whole vector overlaps, so neighbouring nodes are kept apart. */
 INLINE void add_row(const member_row *x, int64_t c, int64_t count, vector change)
 {
     for (int64_t e = 0; e < x->entries; e++) {
         float *w = x->weights + x->columns[e] * x->classes + c;
         store_some(w, load_some(w, count) + x->values[e] * change, count);
     }
-    for (int64_t j = 0; j < x->nodes; j++) {
-        float *w = x->weights + (x->words + j) * x->classes + c;
-        store_some(w, load_some(w, count) + x->dense[j] * change, count);
-    }
+    int64_t gap = (LANES - 1) / (int32_t)x->classes + 1;
+    for (int64_t first = 0; first < gap; first++)
+        for (int64_t j = first; j < x->nodes; j += gap) {
+            float *w = x->weights + (x->words + j) * x->classes + c;
+            store_some(w, load_some(w, count) + x->dense[j] * change, count);
+        }
 }
 
 static int64_t cost_of_row(const linear_set *h)
