@@ -24,6 +24,12 @@ bench-ranks:
 	@$(MAKE) $(BUILD)/graft mpi-plugin
 	@GRAFT=$(BUILD)/graft $(PYTHON) bench/ranks.py
 
+.PHONY: bench-vocabulary
+bench-vocabulary:
+	@scripts/packages install build test
+	@$(MAKE) $(BUILD)/graft
+	@GRAFT=$(BUILD)/graft $(PYTHON) bench/vocabulary.py $(PARTS)
+
 $(PEERS)/installed: bench/bench.mk
 	@echo "Installing PyTorch and scikit-learn in $(PEERS)"
 	@$(PYTHON) -m venv $(PEERS)

@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
     int32_t vocabulary, places;
     int32_t *words; // [places + 1] never falling; the last is the first that found no room
-    float *offsets; // [places] to add to each one's logit
+    float *offsets; // [places] −log of each one's chance to be in a sample
 } word_sample;
 
 /* Weights, or their gradients, for a range of members that lie `stride` floats apart. */
@@ -101,6 +101,7 @@ typedef struct {
     const uint32_t *step;
     const int32_t *input_starts, *target_starts; // two batches' `column_starts`
     const int32_t *masses;                       // [vocabulary] positive, with a sum below 2^31
+    float entries_per_mass;                      // in a usual batch
     int32_t fewest_drawn;
     word_sample sample;
     int32_t *scratch; // [CHOICE_SCRATCH]
@@ -418,7 +419,7 @@ struct device {
 #define RUN(on, operation, ...) (on)->ops.operation((on), &(operation##_args){__VA_ARGS__})
 
 /* What the CUDA plug-in exports as `graft_plugin`. Change the version with any type above. */
-enum { PLUGIN_VERSION = 5 };
+enum { PLUGIN_VERSION = 6 };
 typedef struct {
     int32_t version;
     /* Both return NULL, or why they failed. */

@@ -39,21 +39,22 @@ ON_ANY_DEVICE float perturbed(const perturb_args *a, uint32_t bits, float x)
     return bits < a->drop_below ? 0 : a->gain * x + a->spread * draw_signed_unit(bits);
 }
 
-/* What is the same for all the weights in one step of RMSprop. */
+/* What is the same for many weights in one step of RMSprop. */
 typedef struct {
-    float rate, kept, correction;
+    float rate, correction;
+    float kept, remembered; // of a weight, and of its gradient's squares
 } rmsprop_factors;
 
 ON_ANY_DEVICE rmsprop_factors factors_of(const rmsprop_args *a)
 {
     float step = (float)*a->step, rate = a->rate * (1 - step / (float)a->steps);
-    rmsprop_factors factors = {rate, 1 - rate * a->decay, 1 / (1 - powf(a->rho, step + 1))};
+    rmsprop_factors factors = {rate, 1 / (1 - powf(a->rho, step + 1)), 1 - rate * a->decay, a->rho};
     return factors;
 }
 
 ON_ANY_DEVICE void rmsprop_weight(const rmsprop_args *a, rmsprop_factors f, int64_t i, float g)
 {
-    float squares = a->rho * a->gradient_squares[i] + (1 - a->rho) * g * g;
+    float squares = f.remembered * a->gradient_squares[i] + (1 - a->rho) * g * g;
     a->gradient_squares[i] = squares;
     a->weights[i] =
         f.kept * a->weights[i] - f.rate * g / (sqrtf(f.correction * squares) + a->epsilon);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "kernels/backend.h"
+#include "kernels/formulas.h"
 
 /* The offset of a spare place, which leaves it no probability. */
 enum { SPARE_LOGIT = -10000 };
@@ -61,20 +62,26 @@ ON_ANY_DEVICE void fill_place(const word_sample *sample, int64_t place, int64_t 
         sample->offsets[place] = offset;
 }
 
+/* That a word is in a sample, whether by its batch or by the draw. */
+ON_ANY_DEVICE float chance_of(const choose_words_args *a, comb teeth, int64_t word)
+{
+    float mass = (float)a->masses[word], drawn = mass * (float)teeth.stretch * 0x1p-32F;
+    return drawn >= 1 ? 1 : drawn - (1 - drawn) * expm1f(-mass * a->entries_per_mass);
+}
+
 /* Gives their places to the words [first, end), which follow those of the tally. */
 ON_ANY_DEVICE void place_words(const choose_words_args *a, comb teeth, word_tally tally,
                                int64_t first, int64_t end)
 {
     int64_t place = places_for(teeth, tally);
     for (int64_t word = first; word < end; word++) {
-        int32_t present = is_present(a, word), mass = (1 - present) * a->masses[word];
+        int32_t present = is_present(a, word);
         tally.present += present;
-        tally.mass += mass;
+        tally.mass += (1 - present) * a->masses[word];
         int64_t next = places_for(teeth, tally);
         if (next == place)
             continue;
-        float chance = (float)(mass * teeth.stretch) * 0x1p-32F;
-        fill_place(&a->sample, place, word, present || chance >= 1 ? 0 : -logf(chance));
+        fill_place(&a->sample, place, word, -logf(chance_of(a, teeth, word)));
         while (++place < next)
             fill_place(&a->sample, place, word, SPARE_LOGIT);
     }
@@ -94,17 +101,30 @@ ON_ANY_DEVICE int64_t sampled_size(const rmsprop_words_args *a)
     return (a->sample.places + 1L) * a->nodes + a->sample.places;
 }
 
-/* The weight that a member's i-th gradient is for, or −1. */
-ON_ANY_DEVICE int64_t weight_behind(const rmsprop_words_args *a, int64_t i)
+/* A word makes up for the steps that it usually misses between two samples. */
+ON_ANY_DEVICE rmsprop_factors catch_up(rmsprop_factors f, float offset)
 {
-    int64_t nodes = a->nodes, b = a->sample.vocabulary * nodes,
-            past_w = i - a->sample.places * nodes;
-    if (past_w >= 0 && past_w < nodes)
-        return b + past_w;
-    int64_t word = word_in(&a->sample, past_w < 0 ? i / nodes : past_w - nodes);
-    if (word < 0)
-        return -1;
-    return past_w < 0 ? word * nodes + i % nodes : b + nodes + word;
+    float steps = expf(offset);
+    f.kept = powf(fmaxf(f.kept, 0), steps);
+    f.remembered = powf(f.remembered, steps);
+    return f;
+}
+
+/* Applies a member's i-th gradient, which is for W, b or c. */
+ON_ANY_DEVICE void rmsprop_sampled_weight(const rmsprop_words_args *a, rmsprop_factors f,
+                                          int64_t member, int64_t i)
+{
+    int64_t nodes = a->nodes, past_w = i - a->sample.places * nodes, w = member * a->update.size,
+            b = w + a->sample.vocabulary * nodes;
+    float g = a->update.gradient[member * sampled_size(a) + i];
+    if (past_w >= 0 && past_w < nodes) {
+        rmsprop_weight(&a->update, f, b + past_w, g);
+        return;
+    }
+    int64_t place = past_w < 0 ? i / nodes : past_w - nodes, word = word_in(&a->sample, place);
+    if (word >= 0)
+        rmsprop_weight(&a->update, catch_up(f, a->sample.offsets[place]),
+                       past_w < 0 ? w + word * nodes + i % nodes : b + nodes + word, g);
 }
 
 #endif

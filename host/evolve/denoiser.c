@@ -29,11 +29,13 @@ static graft_status plan_steps(denoiser *work, const settings *chosen, phase *no
     if (epochs * batches > INT32_MAX)
         return FAIL(work->task->context, USAGE,
                     "a model would take more than 2^31 steps: lower --epochs or raise --batch");
+    work->candidates.shape = sampler_shape(&work->rows, work->shape, chosen, now);
     now->steps_per_point = now->rows.batches;
     now->learner = (trainer){.members = work->shape.members,
                              .steps = (int32_t)(epochs * batches),
                              .most_rows = now->rows.batch_rows,
                              .size = work->shape.size,
+                             .gradient_size = work->candidates.shape.size,
                              .rate = (float)setting_real(chosen, SET_RATE)};
     if (!work->is_paper) {
         now->learner.rate *= rmsprop_per_rate;
@@ -58,15 +60,16 @@ graft_status denoiser_plan(const problem *task, const settings *chosen, autoenco
         .gain = follows_paper(chosen) ? 1 : (float)(1 / (1 - noise))};
     TRY(plan_steps(work, chosen, now));
     int32_t range = now->learner.range, rows = now->learner.most_rows;
-    int32_t places = sampler_places(&work->rows, chosen, now);
-    if (places)
-        work->candidates = sampler_plan(&work->rows, shape, places, now);
+    if (is_sampled(&work->candidates)) {
+        shape = work->candidates.shape;
+        work->candidates = sampler_plan(&work->rows, shape, now);
+    }
     work->masked = ON_DEVICE(memory, float, (int64_t)range * work->rows.input.sparse.capacity);
     work->codes = ON_DEVICE(memory, float, (int64_t)range *rows *shape.nodes);
     work->code_gradient = ON_DEVICE(memory, float, (int64_t)range *rows *shape.nodes);
-    work->scratch = ON_DEVICE(memory, float,
-                              task->on->ops.decode_scratch(task->on, range, rows, shape.nodes,
-                                                           places ? places : shape.words));
+    work->scratch =
+        ON_DEVICE(memory, float,
+                  task->on->ops.decode_scratch(task->on, range, rows, shape.nodes, shape.words));
     return GRAFT_OK;
 }
 
@@ -101,7 +104,9 @@ static void find_gradient(const denoiser *work, const trainer *learner, member_r
 {
     device *on = learner->on;
     const autoencoder *shape = &work->shape;
-    const sparse_batch x = work->rows.input.sparse;
+    sparse_batch x = work->rows.input.sparse;
+    if (is_sampled(&work->candidates)) // a word that found no room is left out altogether
+        x.values = work->candidates.input.values;
     float *weights = weights_of(learner, members);
     draw_stream noise = work->noise;
     noise.serial += members.first;

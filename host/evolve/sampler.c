@@ -4,12 +4,11 @@
 
 enum {
     ALWAYS_FULL = 10000,  // words, under `auto`
-    USUAL_DRAWN = 2048,   // or a quarter of the batch's words, if that is more
+    USUAL_DRAWN = 2048,   // words
     FEWEST_DRAWN_IN = 16, // places
     ALL_MASS = 1 << 30
 };
 static const double least_saving = 1.5; // words to a place
-static const float rho = 0.99F;
 
 static double share_of(const supply *rows, int32_t word)
 {
@@ -17,21 +16,35 @@ static double share_of(const supply *rows, int32_t word)
     return totals->mean > 0 ? totals->sums[word] / totals->mean / rows->input.sparse.width : 0;
 }
 
-/* A run whose settings have no decoder has the full one: the paper's, cotrain's, and older ones. */
-int32_t sampler_places(const supply *rows, const settings *chosen, const phase *now)
+static double usual_entries(const supply *rows, const phase *now)
+{
+    return (double)rows->task->totals[rows->request.input].entries / rows->task->all_rows *
+           now->rows.batch_rows;
+}
+
+/* A usual batch's words, and room for drawn ones, which a larger batch takes for its own. */
+static int32_t count_places(const supply *rows, const phase *now)
 {
     int32_t words = rows->input.sparse.width;
-    bool automatic = setting_is(chosen, SET_DECODER, "auto");
-    if (!chosen->given[SET_DECODER] || setting_is(chosen, SET_DECODER, "full") ||
-        (automatic && words <= ALWAYS_FULL))
-        return 0;
-    double entries = (double)rows->task->totals[rows->request.input].entries /
-                     rows->task->all_rows * now->rows.batch_rows,
-           present = 0;
+    double entries = usual_entries(rows, now), present = 0;
     for (int32_t word = 0; word < words; word++)
         present -= expm1(-entries * share_of(rows, word));
-    double places = ceil(present + fmax(USUAL_DRAWN, present / 4));
-    return automatic && words < least_saving * places ? 0 : (int32_t)fmin(places, words);
+    double drawn = fmax(present / 4, fmin(USUAL_DRAWN, words / 8.0));
+    return (int32_t)fmin(ceil(present + drawn), words);
+}
+
+/* Settings that have no decoder mean the full one: the paper's, cotrain's, and older files'. */
+autoencoder sampler_shape(const supply *rows, autoencoder whole, const settings *chosen,
+                          const phase *now)
+{
+    bool automatic = setting_is(chosen, SET_DECODER, "auto");
+    if (!chosen->given[SET_DECODER] || setting_is(chosen, SET_DECODER, "full") ||
+        (automatic && whole.words <= ALWAYS_FULL))
+        return (autoencoder){0};
+    autoencoder sampled = whole;
+    sampled.words = count_places(rows, now);
+    sampled.size -= (whole.words - sampled.words) * (whole.nodes + 1L);
+    return automatic && whole.words < least_saving * sampled.words ? (autoencoder){0} : sampled;
 }
 
 static const int32_t *upload_masses(arena *memory, const supply *rows)
@@ -55,20 +68,20 @@ static sparse_batch plan_renumbered(arena *memory, sparse_batch x, int32_t place
     return x;
 }
 
-sampler sampler_plan(const supply *rows, autoencoder whole, int32_t places, phase *now)
+sampler sampler_plan(const supply *rows, autoencoder shape, phase *now)
 {
+    int32_t words = rows->input.sparse.width, places = shape.words;
     arena *memory = &now->memory;
     sampler s = {.on = memory->on,
-                 .shape = whole,
+                 .shape = shape,
                  .choice = {.stream = {setting_seed(&rows->task->model->settings), DRAW_WORDS,
                                        now->number * MOST_MEMBERS},
                             .step = now->learner.step,
                             .input_starts = rows->input.sparse.column_starts,
                             .target_starts = rows->target.sparse.column_starts,
+                            .entries_per_mass = (float)(usual_entries(rows, now) / ALL_MASS),
                             .fewest_drawn = places / FEWEST_DRAWN_IN + 1,
-                            .sample = {whole.words, places}}};
-    s.shape.words = places;
-    s.shape.size = (places + 1L) * whole.nodes + places;
+                            .sample = {words, places}}};
     s.choice.masses = upload_masses(memory, rows);
     s.choice.sample.words = ON_DEVICE(memory, int32_t, places + 1L);
     s.choice.sample.offsets = ON_DEVICE(memory, float, places);
@@ -78,7 +91,7 @@ sampler sampler_plan(const supply *rows, autoencoder whole, int32_t places, phas
     s.blocks = ON_DEVICE(memory, float, now->learner.range *s.shape.size);
     if (now->number == 0)
         note(rows->task->context, "the decoder is sampled: a step scores %d of the %d words",
-             places, whole.words);
+             places, words);
     return s;
 }
 
@@ -106,19 +119,6 @@ layer sampler_gather(const sampler *candidates, layer decoder, int32_t members)
 
 void sampler_update(const sampler *candidates, const trainer *learner, member_range members)
 {
-    float *weights = weights_of(learner, members);
-    RUN(learner->on, rmsprop_words, .sample = candidates->choice.sample,
-        .nodes = candidates->shape.nodes,
-        .update = {.members = members.count,
-                   .size = learner->size,
-                   .watches = learner->watches + members.first,
-                   .gradient = learner->gradient,
-                   .weights = weights,
-                   .gradient_squares = learner->gradient_squares + (weights - learner->weights),
-                   .rate = learner->rate,
-                   .rho = rho,
-                   .epsilon = learner->rmsprop_epsilon,
-                   .decay = learner->decay,
-                   .step = learner->step,
-                   .steps = learner->steps});
+    RUN(learner->on, rmsprop_words, .update = trainer_rmsprop(learner, members),
+        .sample = candidates->choice.sample, .nodes = candidates->shape.nodes);
 }

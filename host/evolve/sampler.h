@@ -22,11 +22,12 @@ static inline bool is_sampled(const sampler *candidates)
     return candidates->shape.words > 0;
 }
 
-/* How many candidates a step of the phase has, or 0 for the full decoder. */
-int32_t sampler_places(const supply *rows, const settings *chosen, const phase *now);
+/* The shape of a step's candidates, which has no words if the decoder is to be full. */
+autoencoder sampler_shape(const supply *rows, autoencoder whole, const settings *chosen,
+                          const phase *now);
 
 /* After the phase's trainer. Check the arena afterwards. */
-sampler sampler_plan(const supply *rows, autoencoder whole, int32_t places, phase *now);
+sampler sampler_plan(const supply *rows, autoencoder shape, phase *now);
 
 /* For the rows that the supply has just gathered. */
 void sampler_choose(sampler *candidates, const supply *rows);

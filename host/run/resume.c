@@ -12,7 +12,8 @@ static const char *remedy(const earlier_run *earlier)
 static bool conflicts(setting_id id, const char *given, const char *stored)
 {
     if (!given || (id == SET_METHOD && !strcmp(given, "auto")) ||
-        (id == SET_NO_HEADER && !stored && !strcmp(given, "false")))
+        (id == SET_NO_HEADER && !stored && !strcmp(given, "false")) ||
+        (id == SET_DECODER && !stored && strcmp(given, "sampled") != 0)) // it stays full
         return false;
     return !values_equal(id, given, stored);
 }

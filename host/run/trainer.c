@@ -17,11 +17,13 @@ void trainer_plan(arena *memory, trainer *learner)
     }
     if (!learner->range)
         learner->range = LEAST(learner->members, memory->on->members_per_call);
+    if (!learner->gradient_size)
+        learner->gradient_size = learner->size;
     learner->weights = ON_DEVICE(memory, float, weights);
     learner->gradient_squares = ON_DEVICE(memory, float, weights);
     learner->step_squares = learner->rmsprop_epsilon > 0 ? NULL : ON_DEVICE(memory, float, weights);
     learner->best = learner->keeps_best ? ON_DEVICE(memory, float, weights) : NULL;
-    learner->gradient = ON_DEVICE(memory, float, learner->range * learner->size);
+    learner->gradient = ON_DEVICE(memory, float, learner->range * learner->gradient_size);
     learner->row_losses = ON_DEVICE(memory, float, (int64_t)learner->range * learner->most_rows);
     learner->curve = ON_DEVICE(memory, float, members * learner->steps);
     learner->watches = ON_DEVICE(memory, watch, members);
@@ -117,16 +119,29 @@ void trainer_sum_gradients(const trainer *learner, int32_t own_rows, int32_t all
                   learner->members * learner->size, (float)own_rows / (float)all_rows);
 }
 
+rmsprop_args trainer_rmsprop(const trainer *learner, member_range members)
+{
+    int64_t start = members.first * learner->size;
+    return (rmsprop_args){.members = members.count,
+                          .size = learner->size,
+                          .watches = learner->watches + members.first,
+                          .gradient = learner->gradient,
+                          .weights = learner->weights + start,
+                          .gradient_squares = learner->gradient_squares + start,
+                          .rate = learner->rate,
+                          .rho = rmsprop_rho,
+                          .epsilon = learner->rmsprop_epsilon,
+                          .decay = learner->decay,
+                          .step = learner->step,
+                          .steps = learner->steps};
+}
+
 static void optimise(const trainer *learner, member_range members)
 {
     int64_t start = members.first * learner->size;
     if (!learner->step_squares) {
-        RUN(learner->on, rmsprop, .members = members.count, .size = learner->size,
-            .watches = learner->watches + members.first, .gradient = learner->gradient,
-            .weights = learner->weights + start,
-            .gradient_squares = learner->gradient_squares + start, .rate = learner->rate,
-            .rho = rmsprop_rho, .epsilon = learner->rmsprop_epsilon, .decay = learner->decay,
-            .step = learner->step, .steps = learner->steps);
+        rmsprop_args update = trainer_rmsprop(learner, members);
+        learner->on->ops.rmsprop(learner->on, &update);
         return;
     }
     RUN(learner->on, adadelta, .members = members.count, .size = learner->size,

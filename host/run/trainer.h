@@ -14,7 +14,8 @@ typedef portion member_range;
 typedef struct {
     /* The caller's to set */
     int32_t members, steps, most_rows;
-    int64_t size; // of one member's block
+    int64_t size;          // of one member's block
+    int64_t gradient_size; // of one member's; 0 for `size`
     float rate, decay;
     float rmsprop_epsilon; // 0 for AdaDelta; RMSprop always anneals, and keeps no best
     int32_t patience;
@@ -26,7 +27,7 @@ typedef struct {
     device *on;
     member_range own;                                        // that this rank trains
     float *weights, *gradient_squares, *step_squares, *best; // [members, size]
-    float *gradient;                                         // [range, size]
+    float *gradient;                                         // [range, gradient_size]
     float *row_losses;                                       // [range, most_rows]
     float *curve;                                            // [members, steps]
     watch *watches;                                          // [members]
@@ -67,6 +68,9 @@ void trainer_judge(const trainer *learner, member_range members, int32_t rows, f
 
 /* When splitting, turns the gradient of the mean over a slice into that over the whole batch. */
 void trainer_sum_gradients(const trainer *learner, int32_t own_rows, int32_t all_rows);
+
+/* What `trainer_update` runs, if it is RMSprop. */
+rmsprop_args trainer_rmsprop(const trainer *learner, member_range members);
 
 /* Keeps those weights if they are the best so far, and changes them. */
 void trainer_update(const trainer *learner, member_range members);

@@ -143,6 +143,7 @@ static choose_words_args choosing(trial *t, case_shape s, const int32_t *input_s
     choose_words_args a = {.stream = stream,
                            .input_starts = input_starts,
                            .target_starts = target_starts,
+                           .entries_per_mass = 2e-9F * (float)s.words,
                            .fewest_drawn = 3,
                            .sample = {s.words, places}};
     int32_t *masses = trial_host(t, s.words);

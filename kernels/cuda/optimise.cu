@@ -85,11 +85,8 @@ void cuda_rmsprop(device *on, const rmsprop_args *a)
 
 static __global__ void rmsprop_words_step(rmsprop_words_args a)
 {
-    const rmsprop_args &u = a.update;
-    int64_t m = my_member(), i = my_item(), size = sampled_size(&a);
-    int64_t weight = i < size ? weight_behind(&a, i) : -1;
-    if (weight >= 0 && u.watches[m].state == WATCH_RUNNING)
-        rmsprop_weight(&u, factors_of(&u), m * u.size + weight, u.gradient[m * size + i]);
+    if (my_item() < sampled_size(&a) && a.update.watches[my_member()].state == WATCH_RUNNING)
+        rmsprop_sampled_weight(&a, factors_of(&a.update), my_member(), my_item());
 }
 
 void cuda_rmsprop_words(device *on, const rmsprop_words_args *a)

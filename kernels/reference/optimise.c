@@ -47,18 +47,14 @@ void reference_rmsprop(device *on, const rmsprop_args *a)
             rmsprop_weight(a, f, i, a->gradient[i]);
 }
 
-/* The same for b, and for W and c of the sample's words. The others' w and G stay as they are. */
+/* The same for b, and for W and c of the sample's words. The others' w and G stay as they are, so a
+ * word that is sampled with the chance π raises the old G's and w's factors to the power 1 / π. */
 void reference_rmsprop_words(device *on, const rmsprop_words_args *a)
 {
-    const rmsprop_args *u = &a->update;
-    rmsprop_factors f = factors_of(u);
-    int64_t size = sampled_size(a);
-    for (int64_t m = 0; m < u->members; m++)
-        for (int64_t i = 0; u->watches[m].state == WATCH_RUNNING && i < size; i++) {
-            int64_t weight = weight_behind(a, i);
-            if (weight >= 0)
-                rmsprop_weight(u, f, m * u->size + weight, u->gradient[m * size + i]);
-        }
+    rmsprop_factors f = factors_of(&a->update);
+    for (int64_t m = 0; m < a->update.members; m++)
+        for (int64_t i = 0; a->update.watches[m].state == WATCH_RUNNING && i < sampled_size(a); i++)
+            rmsprop_sampled_weight(a, f, m, i);
 }
 
 void reference_advance(device *on, const advance_args *a)

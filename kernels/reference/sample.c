@@ -4,11 +4,11 @@
 #include "kernels/sampling.h"
 
 /* The sample has the words of both batches. Its n other places, but at least `fewest_drawn`, go to
- * a systematic draw of the absent words, which takes a word with the chance
+ * a systematic draw of the absent words. Every word, present or drawn, gets the offset −log π:
  *
- *   π = min(1, n mass / Σ absent masses)      offset = −log π
+ *   d = min(1, n mass / Σ absent masses)             its chance to be drawn, if it is absent
+ *   π = 1 − (1 − d) exp(−mass × entries_per_mass)    its chance to be in a sample
  *
- * so that Σ exp(logit + offset) over the sample is unbiased for Σ exp(logit) over all words.
  * If that makes more words than places, the last are left out. */
 void reference_choose_words(device *on, const choose_words_args *a)
 {

@@ -13,14 +13,19 @@ typedef struct {
     phase *now;
 } stepper;
 
-/* The rate is 0 and the step counter stands still, so the weights, rows and noise stay. */
-static double loss_of(stepper s)
+/* The step counter stands still, so the rows, the noise and the sampled words stay. */
+static double take_step(stepper s)
 {
     trainer *learner = &s.now->learner;
-    learner->rate = 0;
     *learner->watches = (watch){0};
     s.method->step(s.run, s.now, schedule_step(learner->on, &s.now->rows, 0, learner->step));
     return learner->curve[0];
+}
+
+static double loss_of(stepper s)
+{
+    s.now->learner.rate = 0;
+    return take_step(s);
 }
 
 static double loss_with(stepper s, float *weight, float change)
@@ -45,6 +50,22 @@ static slope slope_at(stepper s, float *weight, double centre, float nudge)
     return (slope){value, rounding + fabs(above - below) / 2 + fabs(value) / 50};
 }
 
+/* A sampled decoder's gradient is for its candidates, so this reads it from what a step does to all
+ * the weights. With a rate and an epsilon that dwarf it, RMSprop takes away just the gradient. */
+static void find_update(stepper s, float *gradient)
+{
+    trainer *learner = &s.now->learner;
+    memcpy(gradient, learner->weights, learner->size * sizeof *gradient);
+    learner->rate = learner->rmsprop_epsilon = 1e6F;
+    learner->decay = 0;
+    take_step(s);
+    for (int64_t i = 0; i < learner->size; i++) {
+        float before = gradient[i];
+        gradient[i] -= learner->weights[i];
+        learner->weights[i] = before;
+    }
+}
+
 static void check_phase(stepper s)
 {
     const trainer *learner = &s.now->learner;
@@ -52,7 +73,10 @@ static void check_phase(stepper s)
     RUN(learner->on, randomise, .members = 1, .stream = {1, DRAW_CHECK, s.now->number},
         .values = learner->weights, .count = learner->size, .limit = 0.5F);
     double centre = loss_of(s);
-    memcpy(gradient, learner->gradient, learner->size * sizeof *gradient);
+    if (learner->gradient_size < learner->size)
+        find_update(s, gradient);
+    else
+        memcpy(gradient, learner->gradient, learner->size * sizeof *gradient);
 
     int64_t sharp = 0; // checks that a gradient a tenth off would fail
     for (int64_t i = 0; i < learner->size; i++) {
@@ -92,6 +116,8 @@ static void check_method(const char *device_name, int32_t phases, const char *co
         ASSERT_OK(context, s.method->start_phase(s.run, &now));
         if (now.start_epoch)
             now.start_epoch(s.run, &now, 0);
+        assert_int_equal(now.learner.gradient_size < now.learner.size,
+                         setting_is(&model->settings, SET_DECODER, "sampled"));
         check_phase(s);
         phase_free(&now);
     }
@@ -113,6 +139,14 @@ static void evolve_with_a_softmax_decoder(void **device_name)
 {
     check_method(*device_name, 1,
                  (const char *[]){"features", "counts=2-18", "hidden", "5", "alpha", "0.3", NULL});
+}
+
+static void evolve_with_a_sampled_decoder(void **device_name)
+{
+    for (const char *const *seed = (const char *[]){"0", "1", "2", "3", NULL}; *seed; seed++)
+        check_method(*device_name, 1,
+                     (const char *[]){"features", "counts=2-18", "hidden", "5", "alpha", "0.3",
+                                      "decoder", "sampled", "batch", "2", "seed", *seed, NULL});
 }
 
 static void cotrain_with_dropout_and_blended_views(void **device_name)
@@ -138,6 +172,8 @@ int main(void)
         cmocka_unit_test_prestate(cotrain_in_a_sparse_view_a_dense_view_and_stage_2, "cpu"),
         cmocka_unit_test_prestate(evolve_with_a_softmax_decoder, "reference"),
         cmocka_unit_test_prestate(evolve_with_a_softmax_decoder, "cpu"),
+        cmocka_unit_test_prestate(evolve_with_a_sampled_decoder, "reference"),
+        cmocka_unit_test_prestate(evolve_with_a_sampled_decoder, "cpu"),
         cmocka_unit_test_prestate(cotrain_with_dropout_and_blended_views, "reference"),
         cmocka_unit_test_prestate(cotrain_with_dropout_and_blended_views, "cpu"),
     };

@@ -49,7 +49,8 @@ INLINE void rmsprop_run(const rmsprop_args *a, rmsprop_factors f, int64_t first,
     float *weights = a->weights + first, *gradient_squares = a->gradient_squares + first;
     for (int64_t i = 0; i < count; i += LANES) {
         vector g = load_some(gradient + i, count - i);
-        vector squares = a->rho * load_some(gradient_squares + i, count - i) + (1 - a->rho) * g * g;
+        vector squares =
+            f.remembered * load_some(gradient_squares + i, count - i) + (1 - a->rho) * g * g;
         vector change = f.rate * g / (root(f.correction * squares) + a->epsilon);
         store_some(gradient_squares + i, squares, count - i);
         store_some(weights + i, f.kept * load_some(weights + i, count - i) - change, count - i);
@@ -90,8 +91,9 @@ static void rmsprop_places(const void *args, span places)
         prefetch(a->weights + w + next * nodes, nodes);
         prefetch(a->gradient_squares + w + next * nodes, nodes);
         if (word >= 0) {
-            rmsprop_run(a, job.factors, w + word * nodes, dw + k * nodes, nodes);
-            rmsprop_weight(a, job.factors, c + word, dc[k]);
+            rmsprop_factors f = catch_up(job.factors, sample->offsets[k]);
+            rmsprop_run(a, f, w + word * nodes, dw + k * nodes, nodes);
+            rmsprop_weight(a, f, c + word, dc[k]);
         }
     }
 }

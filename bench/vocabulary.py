@@ -1,0 +1,107 @@
+"""The sampled decoder beside the full one: a row's cost by vocabulary, and 20 Newsgroups' accuracy.
+
+GRAFT_DATA=FOLDER python3 bench/vocabulary.py [cost] [accuracy]
+"""
+
+from __future__ import annotations
+
+import argparse
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import h5py
+import topics
+from command import NEWS, data_file, graft, table, unpack_news
+
+MOST_RATIO, MOST_POINTS = 2, 1
+DECODERS = ("sampled", "full")
+VOCABULARIES = (20000, 200000)
+SHAPES = ((1, 128), (4, 40))  # members and nodes
+DOCUMENTS = 64000  # enough that the larger vocabulary fills
+ONE_MODEL = "--threads 1 --pool 1 --generations 0 --epochs 1 --self-train 0"
+NEWS_WORDS = 30000
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "**missed**"
+
+
+def row_cost(data: Path, words: int, flags: str) -> float:
+    """Microseconds in the steps. Everything between them is the same for both decoders."""
+    print(f"{words} words, {flags}", file=sys.stderr)
+    model = data.with_suffix(".h5")
+    result = graft("train", data, "-o", model, "--vocab", words, *f"{ONE_MODEL} {flags}".split())
+    with h5py.File(model) as file:
+        found = file["weights/autoencoder/weights"].shape[-2]
+    if found != words:
+        sys.exit(f"the model has {found} words, not {words}")
+    return float(1e6 * result["profile"]["steps"] / result["rows"])
+
+
+def cost_table(folder: Path, asked: argparse.Namespace) -> str:
+    """Each vocabulary has its own text, so that rows are equally long."""
+    texts = {n: topics.write(folder / f"{n}.csv", DOCUMENTS, n * 21 // 20) for n in VOCABULARIES}
+    rows = []
+    for members, nodes in SHAPES:
+        for decoder in DECODERS if (members, nodes) == SHAPES[0] else DECODERS[:1]:
+            flags = f"--device {asked.device} --members {members} --hidden {nodes}"
+            runs = [
+                [row_cost(text, n, f"{flags} --decoder {decoder}") for n, text in texts.items()]
+                for _ in range(asked.repeats if decoder == "sampled" else 1)
+            ]
+            few, many = map(statistics.median, zip(*runs, strict=True))
+            target = verdict(many / few <= MOST_RATIO) if decoder == "sampled" else ""
+            figures = [f"{few:.0f}", f"{many:.0f}", f"{many / few:.2f}×", target]
+            rows.append([f"{members} × {nodes}", decoder, *figures])
+    costs = [f"{words:,} words, µs a row" for words in VOCABULARIES]
+    return table(["Members × nodes", "Decoder", *costs, "Ratio", f"At most {MOST_RATIO}×"], rows)
+
+
+def accuracy_table(folder: Path, asked: argparse.Namespace) -> str:
+    training, test = unpack_news(folder)
+    words = [training, "--test", test, "--labels-per-class", 10, "-o", folder / "news.h5"]
+    words += ["--vocab", asked.words, "--device", asked.device]
+    rows, means = [], {}
+    for decoder in DECODERS:
+        print(f"20 Newsgroups, {decoder}", file=sys.stderr)
+        runs = [
+            graft("train", *words, "--decoder", decoder, "--seed", seed)
+            for seed in range(asked.seeds)
+        ]
+        accuracies = [100 * run["test"]["accuracy"] for run in runs]
+        means[decoder] = statistics.mean(accuracies)
+        seconds = statistics.median(run["profile"]["steps"] for run in runs)
+        by_seed = ", ".join(f"{accuracy:.1f}" for accuracy in accuracies)
+        rows.append([decoder, f"{means[decoder]:.1f}", by_seed, f"{seconds:.1f}"])
+    gain = means["sampled"] - means["full"]
+    header = [f"20 Newsgroups, {asked.words:,} words", "Accuracy, %", "By seed", "Steps, s"]
+    return (
+        f"{table(header, rows)}\n\nSampled less full is {gain:+.1f} points. "
+        f"The target is within {MOST_POINTS}: {verdict(gain >= -MOST_POINTS)}."
+    )
+
+
+def main() -> None:
+    parts = {"cost": cost_table, "accuracy": accuracy_table}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--repeats", type=int, default=1, help="of a sampled cost, for the median")
+    parser.add_argument("--seeds", type=int, default=3, help="for 20 Newsgroups")
+    parser.add_argument("--words", type=int, default=NEWS_WORDS, help="for 20 Newsgroups")
+    asked = parser.parse_args()
+    names = asked.parts or list(parts)
+    for name in names:
+        if name not in parts:
+            parser.error(f"there is no part {name}")
+    if "accuracy" in names:
+        data_file(NEWS)
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            print(parts[name](Path(folder), asked), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
