@@ -28,21 +28,27 @@ ON_THIS_MACHINE = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_plm_rsh_agent": "false",  # in place of ssh
     "HWLOC_COMPONENTS": "-gl,-opencl",
 }
 
 
+def cpu_seconds() -> float:
+    used = os.times()
+    return used.children_user + used.children_system
+
+
 def train(ranks: int, data: Path, model: Path) -> dict[str, float]:
-    """Seconds: rank 0's for each part, and the whole command's with its launcher."""
+    """Seconds: rank 0's for each part, the whole command's, and all its processes' on the CPU."""
     launcher = f"{MPIRUN} -n {ranks}".split() if ranks > 1 else []
     flags = f"{MODEL} --members {MEMBERS} --json --quiet".split()
-    began = time.perf_counter()
+    began, used = time.perf_counter(), cpu_seconds()
     printed = subprocess.check_output(
         [*launcher, GRAFT, "train", str(data), "-o", str(model), *flags],
         env={**os.environ, **ON_THIS_MACHINE},
     )
-    return {**json.loads(printed)["profile"], "whole": time.perf_counter() - began}
+    totals = {"whole": time.perf_counter() - began, "CPU": cpu_seconds() - used}
+    return {**json.loads(printed)["profile"], **totals}
 
 
 def main() -> None:
@@ -59,13 +65,19 @@ def main() -> None:
                 times.append(train(ranks, data, models[ranks]))
         if models[1].read_bytes() != models[2].read_bytes():
             sys.exit("one rank and two trained different models")
-    rows = []
-    for part in [*PARTS, "whole"]:
-        one, two = (statistics.median(run[part] for run in times) for times in runs.values())
-        rows.append([part.replace("_", " "), f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}×"])
+    one, two = (
+        {part: statistics.median(run[part] for run in times) for part in times[0]}
+        for times in runs.values()
+    )
+    rows = [
+        [part.replace("_", " "), f"{one[part]:.1f}", f"{two[part]:.1f}", f"{speed:.2f}×"]
+        for part in [*PARTS, "whole"]
+        for speed in [one[part] / two[part]]
+    ]
     print(table([f"{asked.documents:,} documents", "1 rank, s", "2 ranks, s", "Speed"], rows))
-    verdict = "meets" if one / two >= TARGET else "misses"
+    verdict = "meets" if one["whole"] / two["whole"] >= TARGET else "misses"
     print(f"\nThe models are equal, and the whole {verdict} the target of {TARGET}×.")
+    print(f"One rank used {one['CPU']:.0f} s of CPU time, and two used {two['CPU']:.0f} s.")
 
 
 if __name__ == "__main__":

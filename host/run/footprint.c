@@ -8,6 +8,7 @@
 #include "host/teach/classroom.h"
 
 enum { PROGRAM_BYTES = 28 << 20, GPU_DRIVER_BYTES = 256 << 20, PIECE_BYTES = 16 << 20 };
+enum { MPI_BYTES = 16 << 20 };
 enum { BATCH_ROWS = 256, SAMPLE_ROWS = 512, USABLE_GPU_PERCENT = 90 };
 
 /* Bytes. What is `shared` is in both places, or once if the device uses the host's memory. */
@@ -192,7 +193,8 @@ static footprint cotraining(const run_plan *run)
     const graft_model *model = run->model;
     bool is_paper = follows_paper(&model->settings), decodes = autoencoder_rounds(&model->settings);
     chain head = head_chain(model);
-    double members = setting(run, SET_MEMBERS), range = at_once(run, members),
+    double members = setting(run, SET_MEMBERS),
+           range = rank_count(run->context) > 1 ? members : at_once(run, members),
            views = model->layout.view_count, size = (double)supervised_size(model),
            rows = fmax(batch_rows(run, BATCH_ROWS), SAMPLE_ROWS), activations = 0;
     footprint stage = {0}, rows_of_view = {0};
@@ -228,6 +230,7 @@ static footprint whole_run(const run_plan *run)
                            (double)data_bytes(rows->data) + 4.0 * (double)rows->rows +
                            4.0 * (double)model->weight_count * (1 + (rows->data->earlier != NULL)) +
                            24.0 * (double)(rows->labelled + held_unlabelled(run))};
+    needs.host += rank_count(run->context) > 1 ? MPI_BYTES : 0;
     footprint passing = {.host = is_paged(rows->data) ? PIECE_BYTES : 0};
     for (int32_t i = 0; i < model_inputs(model); i++) {
         needs.host += 32.0 * model->transforms[i].width;

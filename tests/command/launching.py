@@ -22,7 +22,7 @@ ON_LOOPBACK = {
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",  # of the others, once a rank has failed
-    "OMPI_MCA_plm": "isolated",  # needs no ssh
+    "OMPI_MCA_plm_rsh_agent": "false",  # in place of ssh
     "HWLOC_COMPONENTS": "-gl,-opencl",  # which look for displays and cards
     "LSAN_OPTIONS": "detect_leaks=0",  # Open MPI has its own
 }
@@ -40,6 +40,8 @@ def on_ranks(graft, count, *scripts):
         environment={
             **graft.environment,
             **ON_LOOPBACK,
+            # Jobs that share this folder race to remove it, and each of pytest's workers has one.
+            "OMPI_MCA_orte_tmpdir_base": str(Path.cwd().parent),
             # The sanitized build has no plug-in of its own.
             "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
         },

@@ -1,6 +1,7 @@
 """Training on 1, 2 and 3 ranks of Open MPI."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from harness import (
     files_here,
     wait_for_a_checkpoint,
     weights,
+    write_table,
 )
 from launching import LEAVE_PID, has_ended, needs_mpi, on_ranks, pid_of
 
@@ -86,12 +88,33 @@ def test_each_rank_trains_its_own_members(fast):
 
 
 def test_a_rank_may_have_no_member_and_no_class(graft):
-    rows = [f"{label},{text}\n" for label, text in samples.documents(90) if label != "login"]
-    Path("rows.csv").write_text("label,text\n" + "".join(rows))
+    rows = [row for row in samples.documents() if row[0] != "login"]
+    write_table("rows.csv", ["label", "text"], rows)
     graft.train(EVOLVE, output="alone.h5")
-    result = on_ranks(graft, 3).run("train", EVOLVE, "-o model.h5 --checkpoint-every 0")
+    result = on_ranks(graft, 3).run("train", EVOLVE, "-o model.h5")
     assert "has 2 for 3 ranks, so some will idle" in result.stderr
     assert Path("model.h5").read_bytes() == Path("alone.h5").read_bytes()
+
+
+def test_a_sampled_decoder_is_the_same_on_other_ranks_after_a_stop(fast):
+    flags = f"{EVOLVE} --members 3 --decoder sampled --batch 2 --epochs 8"
+    said = fast.run("train", flags, "-o alone.h5").stderr
+    scored, words = re.search(r"scores (\d+) of the (\d+) words", said).groups()
+    assert int(scored) < int(words)
+    stop(on_ranks(fast, 2), flags)
+    on_ranks(fast, 3).train(flags, "--resume")
+    assert Path("model.h5").read_bytes() == Path("alone.h5").read_bytes()
+
+
+def test_one_rank_may_stream_its_part_of_a_batch_while_another_holds_the_rows(fast):
+    rows = [(label if i < 30 else "", text) for i, (label, text) in enumerate(samples.documents())]
+    write_table("many.csv", ["label", "text"], rows + rows[30:] * 7000)
+    flags = f"many.csv --method cotrain {samples.PAPER} --members 2 --encoder 4 --cycles 1"
+    flags += " --batch 4096 --ae-rounds 8 --sup-rounds 2"
+    resident = on_ranks(fast, 2).train(flags)
+    ranks = on_ranks(fast, 2, 'set -- "$@" --memory 90M')
+    assert "streaming the rows" in ranks.run("train", flags, "-o model.h5").stderr
+    assert weights(arrays("model.h5")) == weights(resident)
 
 
 def test_an_update_is_the_same_on_two_ranks(fast):
@@ -220,15 +243,18 @@ def test_a_rank_takes_the_gpu_of_its_local_rank(emulator, rank, card):
     )
 
 
-def test_gpus_share_both_methods(emulator, job):
-    flags = " ".join([*job, FEW_LABELS, "--precision fp32 --self-train 1"])
-    flags += " --epochs 1 --pool 1" if job[0] == "rows.csv" else " --ae-rounds 2 --sup-rounds 2"
+def test_gpus_share_members_classes_and_batches(emulator, fast):
+    """cotrain's concepts are dealt out like evolve's members, and chosen with the same heads."""
+    samples.write_views("rows.mat", 24)
+    flags = "rows.mat --labels-per-class 2 --members 1 --encoder 4 --cycles 1 --concepts 2"
+    flags += " --self-train 1 --ae-rounds 0 --sup-rounds 4 --precision fp32"
     emulator.environment["EMULATED_CARDS"] = "2"
-    assert_models_close(on_ranks(emulator, 2).train(flags), emulator.train(flags))
+    assert "concepts of" in on_ranks(emulator, 2).run("train", flags, "-o gpus.h5").stderr
+    assert_models_close(arrays("gpus.h5"), fast.train(flags))
 
 
 def test_a_gpu_that_is_lost_ends_the_job(emulator):
-    ranks = on_ranks(emulator, 2, "", "export EMULATED_FAULT=lost")
+    ranks = on_ranks(emulator, 2, 'set -- "$@" --device cpu', "export EMULATED_FAULT=lost")
     assert f"rank 1 on {os.uname().nodename}: cuda:0 failed" in failure(ranks, ENDLESS)
 
 
