@@ -13,7 +13,7 @@ test:
 
 include tests/faults/faults.mk tests/fuzz/fuzz.mk
 
-test-programs: all sanitized $(SHIM) $(FUZZERS) $(if $(HAS_EMULATOR),emulator)
+test-programs: all sanitized $(SHIM) $(FUZZERS) $(SEGMENTS) $(if $(HAS_EMULATOR),emulator)
 
 sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' \

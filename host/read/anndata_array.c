@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { SEGMENT_TEXTS = SEGMENT_VALUES / 16 + 1, LONGEST_STRETCH = 32 }; // the second, in segments
+enum { LONGEST_STRETCH = 32 }; // in segments
 
 /* Whole chunks if they are not huge, as reading part of one unpacks it all. */
 static int64_t choose_stretch(const anndata_array *array)
@@ -14,7 +14,7 @@ static int64_t choose_stretch(const anndata_array *array)
     H5Pget_chunk(creation, 2, chunk);
     H5Pclose(creation);
     H5Dclose(dataset);
-    int64_t usual = array->kind == AS_TEXT ? SEGMENT_TEXTS : SEGMENT_VALUES,
+    int64_t usual = array->kind == AS_TEXT ? SEGMENT_VALUES / 16 + 1 : SEGMENT_VALUES,
             most = GREATEST(LONGEST_STRETCH * usual / array->columns, 1),
             unit = (int64_t)LEAST(GREATEST(chunk[0], 1), (hsize_t)most);
     return GREATEST(usual / array->columns / unit, 1) * unit;

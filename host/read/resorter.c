@@ -5,7 +5,9 @@
 
 #include "host/read/segment.h"
 
-enum { BAND_VALUES = 2 * SEGMENT_VALUES, WINDOW_VALUES = BAND_VALUES / 1024 + 2, DIGIT_BITS = 11 };
+#define BAND_VALUES (2 * SEGMENT_VALUES)
+
+enum { WINDOW_VALUES = 512, DIGIT_BITS = 11 };
 
 typedef struct band {
     int64_t taken;

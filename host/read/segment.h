@@ -2,8 +2,15 @@
 #ifndef GRAFT_SEGMENT_H
 #define GRAFT_SEGMENT_H
 
-#ifndef SEGMENT_BYTES
-#define SEGMENT_BYTES ((int64_t)1 << 20)
+#include <stdint.h>
+
+#define USUAL_SEGMENT_BYTES ((int64_t)1 << 20)
+
+extern int64_t segment_bytes; // only the fuzzers have it
+#ifdef SEGMENTS_VARY
+#define SEGMENT_BYTES segment_bytes
+#else
+#define SEGMENT_BYTES USUAL_SEGMENT_BYTES
 #endif
 
 /* Of a binary file. */

@@ -8,6 +8,8 @@
 
 enum { QUICK_WIDTH = 10000 };
 
+int64_t segment_bytes = USUAL_SEGMENT_BYTES;
+
 void write_input(const char *name, const void *bytes, size_t size)
 {
     unlink(name); // truncating would wait for the disk
@@ -44,6 +46,39 @@ void check_rows(const graft_data *data)
     }
 }
 
+static uint64_t hash_list(uint64_t hash, const string_list *list)
+{
+    for (int32_t i = 0; i < list->count; i++)
+        hash = hash_bytes(hash, list_at(list, i), list_length_at(list, i) + 1);
+    return hash;
+}
+
+uint64_t digest(graft_context *context, const graft_data *data)
+{
+    uint64_t hash;
+    REQUIRE(dataset_fingerprint(context, data, &hash) == GRAFT_OK);
+    for (int32_t v = 0; v < data->layout.view_count; v++) {
+        const view_layout *view = &data->layout.views[v];
+        hash = hash_bytes(hash, (int32_t[]){view->width, view->first_index}, 2 * sizeof(int32_t));
+        hash = hash_list(hash, &view->columns);
+    }
+    return hash_list(hash_list(hash, &data->ids), &data->kept);
+}
+
+static void read_in_segments(graft_context *context, const char *name, const graft_data *whole,
+                             size_t size)
+{
+    graft_data *data;
+    segment_bytes = SMALLEST_SEGMENT + (int64_t)size % 23;
+    REQUIRE(graft_data_new(context, NULL, &data) == GRAFT_OK);
+    if (graft_data_read(context, data, name, GRAFT_ROWS_TRAINING) == GRAFT_OK) {
+        check_rows(data);
+        REQUIRE(!whole || digest(context, data) == digest(context, whole));
+    }
+    graft_data_free(data);
+    segment_bytes = USUAL_SEGMENT_BYTES;
+}
+
 static int note_doubt(const graft_event *event, void *has_doubt)
 {
     *(bool *)has_doubt |= event->kind == GRAFT_EVENT_WARNING && strstr(event->text, "header");
@@ -78,8 +113,10 @@ void fuzz_reader(const char *name, const option *options, const uint8_t *bytes, 
         check_rows(data);
         if (data->layout.views[0].width < QUICK_WIDTH)
             read_for_a_model(context, name, data, &has_doubt);
+        read_in_segments(context, name, data, size);
     } else {
         REQUIRE(*graft_message(context));
+        read_in_segments(context, name, NULL, size);
     }
     graft_data_free(data);
     graft_context_free(context);

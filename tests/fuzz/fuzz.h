@@ -5,9 +5,12 @@
 #include <stdlib.h>
 
 #include "host/data/dataset.h"
+#include "host/read/segment.h"
 
 #define REQUIRE(condition)                                                                         \
     ((condition) ? (void)0 : (fprintf(stderr, "%s is false\n", #condition), abort()))
+
+enum { SMALLEST_SEGMENT = 4 }; // the first must hold a byte-order mark
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -24,8 +27,12 @@ graft_context *context_with(const option *options, const uint8_t *bytes, size_t 
 /* Whatever was read is in range, finite and UTF-8. */
 void check_rows(const graft_data *data);
 
-/* Reads the bytes for training and, if a model can be laid out on them, again for that model, which
- * must find as many rows, or warn about the header. */
+/* A hash of the layout and of all that the rows hold. */
+uint64_t digest(graft_context *context, const graft_data *data);
+
+/* Reads the bytes for training. Tiny segments must give the same rows, unless they refuse them. If
+ * a model can be laid out on the rows, reading for it must find as many, or warn about the header.
+ */
 void fuzz_reader(const char *name, const option *options, const uint8_t *bytes, size_t size);
 
 #endif

@@ -5,7 +5,8 @@ FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/
 # Only the code that reads files is built again, with coverage.
 FUZZED := $(wildcard host/base/*.c host/data/*.c host/read/*.c host/store/*.c) \
 	$(addprefix host/run/,model.c predict.c prepare.c) $(wildcard host/insight/*.c)
-FUZZ_DEFINES := -DFORMATS='"$(CURDIR)/tests/formats"'
+SEGMENTS := $(BUILD)/fuzz/read_in_segments
+FUZZ_DEFINES := -DSEGMENTS_VARY -DFORMATS='"$(CURDIR)/tests/formats"'
 FUZZ_FLAGS := -O1 -g $(SANITIZERS)
 
 .PHONY: fuzz
@@ -15,12 +16,13 @@ $(BUILD)/objects/fuzzed/%.o: %.c Makefile | libraries-present
 	@clang -std=c11 $(INCLUDES) $(FUZZ_DEFINES) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -MP \
 		-c $< -o $@
 
-$(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/objects/fuzzed/tests/fuzz/fuzz_%.o \
-		$(patsubst %.c,$(BUILD)/objects/fuzzed/%.o,tests/fuzz/fuzz.c $(FUZZED)) \
+$(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/objects/fuzzed/tests/fuzz/fuzz_%.o
+$(SEGMENTS): $(BUILD)/objects/fuzzed/tests/fuzz/read_in_segments.o
+$(FUZZERS) $(SEGMENTS): $(patsubst %.c,$(BUILD)/objects/fuzzed/%.o,tests/fuzz/fuzz.c $(FUZZED)) \
 		$(filter-out $(FUZZED:%.c=$(BUILD)/objects/%.o),$(OBJECTS))
 	@mkdir -p $(@D) && echo "  LINK  $@"
-	@clang $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(filter-out -fopenmp,$(LIBRARIES)) \
-		$(shell $(CC) -print-file-name=libgomp.so) -o $@
+	@clang $(FUZZ_FLAGS) -fsanitize=fuzzer$(if $(filter $@,$(SEGMENTS)),-no-link) $^ \
+		$(filter-out -fopenmp,$(LIBRARIES)) $(shell $(CC) -print-file-name=libgomp.so) -o $@
 
 fuzz:
 	@scripts/packages install build test
