@@ -128,7 +128,7 @@ bool attribute_strings(anndata_file *from, const char *path, const char *name, s
     H5Sclose(space);
     H5Tclose(type);
     H5Aclose(attribute);
-    return read;
+    return was_found(from, read);
 }
 
 static herr_t add_name(hid_t group, const char *name, const H5L_info_t *link, void *names)

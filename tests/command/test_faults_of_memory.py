@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import samples
 import scipy.sparse
-from faults import BRIEF, assert_same, contents_here, each_fault
+from faults import BRIEF, EXTENT, assert_same, contents_here, each_fault
 from harness import ROOT, write_table
 from sklearn.datasets import dump_svmlight_file
 
@@ -73,6 +73,6 @@ def test_an_allocation_fails_on_the_host(graft, name):
     check_each_allocation(graft, "allocation", (RUNS | ON_THE_HOST)[name], few=3)
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", RUNS if EXTENT else ["evolve"])
 def test_an_allocation_fails_on_the_device(emulator, name):
     check_each_allocation(emulator, "device", RUNS[name], few=1)

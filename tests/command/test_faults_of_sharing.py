@@ -6,13 +6,12 @@ import time
 from pathlib import Path
 
 import samples
-from faults import BRIEF, each_fault
+from faults import BRIEF, each_fault, with_fault
 from harness import (
     ROOT,
     arrays,
     assert_close,
     files_here,
-    stop_at_a_checkpoint,
     wait_for_a_checkpoint,
     weights,
 )
@@ -74,9 +73,13 @@ def test_a_model_that_is_replaced_during_any_read_predicts_as_it_was(fast):
 def test_a_checkpoint_moves_to_a_gpu_and_back(gpu, graft, job):
     words = (*job, "--precision fp32")
     expected = graft.train(*words, output="alone.h5")
-    stop_at_a_checkpoint(graft, *words)
-    assert "resuming" in stop_at_a_checkpoint(gpu, *words, "--resume")
-    assert "resuming" in graft.run("train", *words, "-o model.h5 --resume").stderr
+    words = ("train", *words, "-o model.h5 --resume --checkpoint-every 0")
+    positions = []
+    for device in (graft, gpu):
+        with_fault(device, "rename 2", "log").refuses(*words)  # after one save
+        positions.append(tuple(arrays("model.h5.partial")["checkpoint/position"]))
+    assert positions[0] < positions[1]
+    assert "resuming" in graft.run(*words).stderr
     found = arrays("model.h5")
     for name in [*weights(expected), "history/losses"]:
         assert_close(found[name], expected[name], 2e-3)
