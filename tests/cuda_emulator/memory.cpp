@@ -14,7 +14,7 @@
 namespace emulator
 {
 
-constexpr size_t SMALL_MEMORY_BYTES = 40 << 20;
+constexpr size_t SMALL_MEMORY_BYTES = 40 << 20, LARGE_BYTES = 4 << 20;
 
 char *const device_memory = (char *)reserve_addresses(DEVICE_BYTES, PROT_NONE);
 static size_t used_bytes, live_bytes;
@@ -75,6 +75,8 @@ cudaError_t cudaMalloc(void **memory, size_t bytes)
         return last_error = cudaErrorMemoryAllocation;
     char *start = device_memory + used_bytes + PAGE_BYTES;
     mprotect(start, whole_pages(bytes), PROT_READ | PROT_WRITE);
+    if (bytes >= LARGE_BYTES) // each launch changes the protection of every page
+        madvise(start, whole_pages(bytes), MADV_HUGEPAGE);
     memset(start, 0xFF, whole_pages(bytes));
     mprotect(start, whole_pages(bytes), PROT_NONE);
     ASAN_POISON_MEMORY_REGION(start - PAGE_BYTES, span);
