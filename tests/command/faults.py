@@ -50,8 +50,7 @@ def choose_calls(stacks, few):
     if EXTENT == "stacks":
         return firsts
     chance = np.random.default_rng(0)
-    others = sorted(set(range(1, len(stacks) + 1)) - set(firsts))
-    return sorted([*chance.permutation(firsts), *chance.permutation(others)][:few])
+    return sorted({firsts[-1], *chance.permutation(firsts)[: few - 1]})
 
 
 def restore(saved):

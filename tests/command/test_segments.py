@@ -138,8 +138,8 @@ def anndata(chance, stem):
 def read_every_way(files):
     """For each file, the one outcome of all its readings."""
     printed = subprocess.check_output(
-        [BUILD / "fuzz/read_in_segments", *files], env=ENVIRONMENT, encoding="utf-8"
-    )
+        [BUILD / "fuzz/read_in_segments", *files], env=ENVIRONMENT
+    ).decode()
     outcomes = []
     for file, readings in zip(files, np.reshape(printed.split("\n")[:-1], (len(files), -1))):
         parts = [reading.split("\t") for reading in readings]
