@@ -186,6 +186,17 @@ graft_status graft_rows_name(graft_context *context, graft_rows *rows, const cha
 graft_status graft_data_append(graft_context *context, graft_data *data, graft_rows *rows,
                                graft_role role);
 
+/* ---- Prepared corpora, which graft_data_read takes as it does any file */
+
+/* Reads the inputs once, in bounded memory, and saves their rows at `output`. The labels of those
+ * whose role is GRAFT_ROWS_UNLABELLED are left out. `views` is NULL, or has for each path NULL or
+ * its view's name; neighbours that have names and one role are joined, as by
+ * graft_data_read_views. After a failure, OUTPUT.partial keeps the inputs that were finished, for
+ * the next call. */
+graft_status graft_prepare(graft_context *context, const char *const *paths,
+                           const char *const *views, const graft_role *roles, int count,
+                           const char *output, int64_t *rows);
+
 /* ---- Training */
 
 /* Checks what can be checked without the data: the settings, the device, the output and any

@@ -9,7 +9,7 @@
 #include "host/base/memory.h"
 #include "host/ranks/ranks.h"
 
-enum { USUAL_PERCENT = 80, BUFFERS = 8 };
+enum { USUAL_PERCENT = 80 };
 
 static int64_t limit_in(const char *path)
 {

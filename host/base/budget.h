@@ -11,7 +11,8 @@ int64_t memory_cap(const graft_context *context);
 /* --memory, or else all of that share: a run that needs more is refused. */
 int64_t memory_limit(const graft_context *context);
 
-/* What any one buffer of rows or words may take before it spills to disk. */
+/* What any one buffer of rows or words may take before it spills to disk: this part of the cap. */
+enum { BUFFERS = 8 };
 int64_t buffer_bytes(const graft_context *context);
 
 /* The least of the limits of the cgroups that `list` names, as /proc/self/cgroup does, and of their

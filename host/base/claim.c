@@ -38,8 +38,7 @@ graft_status claim_output(graft_context *context, const char *output, claim *tak
         taken->file = NULL;
         if (is_held)
             return FAIL(context, FILE,
-                        "another run is training %s: wait for it, or choose another output",
-                        output);
+                        "another run is writing %s: wait for it, or choose another output", output);
     }
     return FAIL(context, FILE, "cannot write %s: %s", taken->path, strerror(errno));
 }

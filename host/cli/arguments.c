@@ -168,13 +168,13 @@ graft_status parse_arguments(invocation *call, int count, char **arguments)
         else
             TRY(parse_flag(&p, argument));
     }
-    int models = of != &train_command; // before DATA
+    int models = of != &train_command && of != &prepare_command; // before DATA
     if (call->views.count && call->operands.count > models)
         return refuse(call, GRAFT_ERROR_USAGE,
                       "--view takes the place of DATA, so %s is one too many: repeat --view for "
                       "each file",
                       call->operands.paths[models]);
-    bool has_other_data = call->views.count || (models && call->unlabeled.count);
+    bool has_other_data = call->views.count || (of != &train_command && call->unlabeled.count);
     if (call->operands.count < (has_other_data ? models : of->fewest_operands) ||
         (!of->fewest_operands && !of->operand_at && call->operands.count))
         return refuse(call, GRAFT_ERROR_USAGE, "usage: graft %s %s; `graft %s --help` has examples",

@@ -62,7 +62,7 @@ typedef struct {
 } command;
 
 extern const command train_command, predict_command, eval_command, embed_command, inspect_command,
-    report_command, suggest_command, bench_command, devices_command;
+    report_command, suggest_command, prepare_command, bench_command, devices_command;
 
 /* One run of a command. main frees whatever a command leaves here. */
 struct invocation {
@@ -111,6 +111,9 @@ double seconds_now(void);
 bool takes_model_settings(const graft_setting *setting);
 bool takes_scoring_settings(const graft_setting *setting);
 graft_status check_output(invocation *call, const char *path);
+
+/* NAME=FILE. The caller frees the name. */
+graft_status split_view(invocation *call, const char *given, char **name, const char **path);
 
 /* With --view, a list of NAME=FILE is views too. */
 graft_status read_paths(invocation *call, path_list list, graft_role role);

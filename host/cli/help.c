@@ -62,8 +62,8 @@ void print_help(const command *of)
     printf("Usage: graft %s %s\n\n%s.\n", of->name, of->usage, of->summary);
     if (strstr(of->usage, "DATA"))
         puts("DATA is a folder; a file of CSV, TSV, JSON Lines, plain text, fastText or svmlight, "
-             "gzipped or not;\n- for such text on the standard input; or a .npy, .mat, .h5ad or "
-             ".h5mu file.");
+             "gzipped or not;\n- for such text on the standard input; a .npy, .mat, .h5ad or "
+             ".h5mu file; or a prepared corpus.");
     for (int i = 0, column = 0; of->operand_at && of->operand_at(i); i++) {
         column += printf("%s %s", i ? "" : "Operations:", of->operand_at(i));
         if (column > LINE_WIDTH - 20 || !of->operand_at(i + 1))

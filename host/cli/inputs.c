@@ -21,20 +21,23 @@ graft_status check_output(invocation *call, const char *path)
     return graft_output_check(call->context, path, call->inputs.paths, call->inputs.count);
 }
 
+graft_status split_view(invocation *call, const char *given, char **name, const char **path)
+{
+    const char *equals = strchr(given, '=');
+    if (!equals || equals == given || !equals[1])
+        return refuse(call, GRAFT_ERROR_USAGE,
+                      "a view is NAME=FILE, as in shape=shape.csv, not '%s'", given);
+    *path = equals + 1;
+    *name = strndup(given, equals - given);
+    return *name ? GRAFT_OK : refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
+}
+
 static graft_status read_views(invocation *call, path_list list, graft_role role)
 {
     char **parts = calloc(2L * list.count, sizeof *parts); // the names, then the paths
     graft_status status = parts ? GRAFT_OK : refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
-    for (int i = 0; parts && status == GRAFT_OK && i < list.count; i++) {
-        char *equals = strchr(list.paths[i], '=');
-        if (!equals || equals == list.paths[i] || !equals[1])
-            status = refuse(call, GRAFT_ERROR_USAGE,
-                            "a view is NAME=FILE, as in shape=shape.csv, not '%s'", list.paths[i]);
-        else if (!(parts[i] = strndup(list.paths[i], equals - list.paths[i])))
-            status = refuse(call, GRAFT_ERROR_MEMORY, "out of memory");
-        else
-            parts[list.count + i] = equals + 1;
-    }
+    for (int i = 0; parts && status == GRAFT_OK && i < list.count; i++)
+        status = split_view(call, list.paths[i], &parts[i], (const char **)&parts[list.count + i]);
     if (status == GRAFT_OK)
         status = graft_data_read_views(call->context, call->data, (const char *const *)parts,
                                        (const char *const *)parts + list.count, list.count, role);

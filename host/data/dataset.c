@@ -19,6 +19,7 @@ void graft_data_free(graft_data *data)
     free(data->group_column);
     layout_free(&data->layout);
     settings_free(&data->settings);
+    settings_free(&data->prepared_with);
     list_free(&data->ids);
     list_free(&data->labels);
     list_free(&data->kept_names);
@@ -183,6 +184,30 @@ graft_status dataset_end_row(reader *in, row_names names)
     count_gaps(in, open_row(data));
     data->facts[data->rows++] = facts;
     return pages_end_row(in);
+}
+
+graft_status check_flags_were_used(graft_context *context, const graft_data *data)
+{
+    const struct {
+        setting_id id;
+        const char *by;
+    } flags[] = {
+        {SET_LABEL, "a table, or a MATLAB or AnnData file"},
+        {SET_ID, "a table or an AnnData file"},
+        {SET_GROUP, "a table or an AnnData file that has such a column"},
+        {SET_NO_HEADER, "a CSV or TSV table"},
+        {SET_TRANSPOSE, "a CSV or TSV table, or a MATLAB or NumPy file"},
+        {SET_FORMAT, "a file whose name does not end in .npy, .mat, .h5ad or .h5mu"},
+        {SET_ENCODING, "a text file"},
+        {SET_MATRIX, "a MATLAB or AnnData file"},
+        {SET_PRESENT, "a MATLAB file"},
+        {SET_INDEX_BASE, "an svmlight file"},
+    };
+    for (int32_t i = 0; i < LENGTH(flags); i++)
+        if (!data->used[flags[i].id] && data->settings.given[flags[i].id])
+            return FAIL(context, USAGE, "--%s is for %s, and no input is one: leave it out",
+                        setting_table[flags[i].id].shown.name, flags[i].by);
+    return GRAFT_OK;
 }
 
 static uint64_t hash_name(uint64_t hash, const string_list *names, int32_t index)

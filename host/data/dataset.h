@@ -18,10 +18,12 @@ typedef struct {
 struct graft_data {
     layout layout;
     settings settings;        // of columns and splits, as they were when the data was made
+    settings prepared_with;   // if every input is a corpus, the first one's
     bool used[SETTING_COUNT]; // by some input
     char *group_column;
     bool for_model, is_split;
     bool is_view_file;   // its rows are to be joined with other files'
+    bool will_be_saved;  // as a corpus
     bool has_ids;        // other than row numbers
     bool was_transposed; // when the model was trained
     bool keeps_texts;
@@ -62,6 +64,7 @@ typedef struct {
     const char *kind; // such as "a folder"
     graft_role role;
     bool may_lack_labels;
+    bool has_checked_labels;   // so that one such as NA is a class
     int32_t rows;              // that it has ended
     int64_t invalid_documents; // with bytes that are not UTF-8
     int64_t empty_cells;       // in views that their rows have
@@ -89,6 +92,9 @@ graft_status not_utf8(reader *in, const char *what);
 /* A row lacks a view that it is absent from, whose numbers are all empty, or whose text has no
  * word. Zeros are numbers. */
 bool lacks_view(const graft_data *data, int32_t view, int32_t row);
+
+/* Refuses a flag of reading that no input had a use for. */
+graft_status check_flags_were_used(graft_context *context, const graft_data *data);
 
 /* A hash of all that was read for training: values, labels and groups, but not ids or paths. */
 graft_status dataset_fingerprint(graft_context *context, const graft_data *data, uint64_t *hash);

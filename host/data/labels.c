@@ -66,7 +66,7 @@ graft_status label_add(reader *in, const char *label, int32_t *number)
     *number = set_find(&data->label_keys, key.text, length);
     if (*number != NO_LABEL || lists_label(missing, key.text))
         return GRAFT_OK;
-    if (means_missing(label) && !lists_label(missing, ""))
+    if (!in->has_checked_labels && means_missing(label) && !lists_label(missing, ""))
         return FAIL(in->context, DATA,
                     "the label '%s' could be a class or mean no label: pass --missing-label '%s' "
                     "if such rows are unlabelled, or --missing-label '' if it is a class",

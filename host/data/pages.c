@@ -37,16 +37,11 @@ int64_t data_bytes(const graft_data *data)
     return bytes;
 }
 
-/* A later line may have shown that svmlight's indices count from 0. */
 graft_data page_as_data(const graft_data *data, page *held)
 {
     raw_view *views = held->views;
     for (int32_t v = 0; v < data->layout.view_count; v++)
         views[v].is_left_out = data->views[v].is_left_out;
-    int32_t shift = held->first_index - data->layout.views[0].first_index;
-    for (int64_t e = 0; shift && e < views->count; e++)
-        views->entries[e].column += shift;
-    held->first_index -= shift;
     graft_data piece = *data;
     piece.pages = NULL;
     piece.paged_rows = 0;

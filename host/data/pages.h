@@ -28,7 +28,6 @@ typedef struct {
 
 typedef struct {
     int32_t first, rows;
-    int32_t first_index; // of an svmlight view, as it was then
     page_source source;
     int64_t where;
     raw_view *views; // if it is in memory

@@ -62,7 +62,6 @@ static page *add_page(graft_data *data)
         return NULL;
     page *added = &all->list[all->count];
     *added = (page){.first = data->paged_rows,
-                    .first_index = data->layout.views[0].first_index,
                     .views = calloc(data->layout.view_count, sizeof(raw_view))};
     all->count += added->views != NULL;
     return added->views ? added : NULL;

@@ -65,6 +65,11 @@ static bool both_name_columns(const view_layout *a, const view_layout *b)
     return !a->is_text && a->columns.count && b->columns.count;
 }
 
+bool have_same_columns(const view_layout *view, const view_layout *shape)
+{
+    return !both_name_columns(view, shape) || lists_equal(&view->columns, &shape->columns);
+}
+
 bool blocks_fit(const graft_data *data, const block_set *set)
 {
     for (int32_t v = 0; v < data->layout.view_count; v++) {
@@ -126,8 +131,7 @@ static graft_status plan_source(reader *in, arena *memory, const block_set *set,
         return GRAFT_OK;
     const view_layout *view = &in->data->layout.views[v], *shape = &set->shapes.views[b];
     planned->from = &set->blocks[b];
-    if (!view->is_text &&
-        (!both_name_columns(view, shape) || lists_equal(&view->columns, &shape->columns)))
+    if (!view->is_text && have_same_columns(view, shape))
         return GRAFT_OK;
     const string_list *words = &planned->from->values.words.list;
     planned->places = ON_HOST(memory, int32_t, view->is_text ? words->count : shape->width);
@@ -221,14 +225,17 @@ static graft_status append_rows(reader *in, arena *memory, const block_set *set)
     source *sources = ON_HOST(memory, source, count);
     if (!sources)
         return OUT_OF_MEMORY(in->context);
-    for (int32_t v = 0; v < count; v++)
+    for (int32_t v = 0; !set->has_no_values && v < count; v++)
         TRY(plan_source(in, memory, set, v, &sources[v]));
     for (int32_t row = 0; row < set->rows; row++) {
         int64_t number = in->rows + 1L;
         if (set->load_row)
             TRY(set->load_row(set->loader, row));
+        if (set->before_row)
+            TRY(set->before_row(set->loader, row));
         TRY(locate(in, append_row(in, set, sources, set->load_row ? 0 : row), "sample", number));
-        TRY(reading_progress(in, row + 1, set->rows));
+        TRY(set->total_rows ? reading_progress(in, in->rows, set->total_rows)
+                            : reading_progress(in, row + 1, set->rows));
     }
     return GRAFT_OK;
 }

@@ -25,7 +25,11 @@ typedef struct {
 
     /* If it is set, the blocks and names hold one row, which this replaces with each in turn. */
     graft_status (*load_row)(void *loader, int32_t row);
+    /* If it is set, this is called before each row is appended. */
+    graft_status (*before_row)(void *loader, int32_t row);
     void *loader;
+    bool has_no_values; // to append: only the names
+    int32_t total_rows; // of the input, if the set holds a part; else 0
 } block_set;
 
 /* The new block is the last of both `shapes` and `blocks`. */
@@ -34,6 +38,9 @@ void blocks_free(block_set *set);
 
 /* Which block fills one of the data's views, or NO_BLOCK. */
 int32_t block_of_view(const graft_data *data, const block_set *set, int32_t view);
+
+/* Whether the columns of a block that fits a view need no reordering. */
+bool have_same_columns(const view_layout *view, const view_layout *shape);
 
 /* Whether there is a block for each of the data's views, as wide unless both name their columns. */
 bool blocks_fit(const graft_data *data, const block_set *set);

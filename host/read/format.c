@@ -21,6 +21,7 @@ static const struct {
     [FORMAT_MATLAB] = {"mat", "a MATLAB file", "mat"},
     [FORMAT_ANNDATA] = {"h5ad", "an AnnData file", "h5ad"},
     [FORMAT_MUDATA] = {"h5mu", "a MuData file", "h5mu"},
+    [FORMAT_CORPUS] = {"", "a prepared corpus", NULL},
     [FORMAT_FOLDER] = {"", "a folder", NULL},
 };
 
@@ -38,7 +39,18 @@ static bool ends_in(const char *path, const char *endings)
     return false;
 }
 
-static format_id named_format(reader *in, const char *path)
+static bool starts_as_hdf5(const char *path)
+{
+    static const char signature[] = "\x89HDF\r\n\x1a\n";
+    char start[sizeof signature] = "";
+    FILE *file = fopen(path, "re");
+    bool does = file && fread(start, sizeof signature - 1, 1, file) && !strcmp(start, signature);
+    if (file)
+        fclose(file);
+    return does;
+}
+
+static format_id named_format(reader *in, const char *path, bool is_regular)
 {
     format_id by_ending = 0, flagged = 0;
     while (by_ending < FORMAT_UNKNOWN && !ends_in(path, formats[by_ending].endings))
@@ -46,6 +58,10 @@ static format_id named_format(reader *in, const char *path)
     while (flagged < FORMAT_UNKNOWN &&
            !setting_is(&in->data->settings, SET_FORMAT, formats[flagged].flag))
         flagged++;
+    if ((by_ending < FORMAT_NPY || by_ending == FORMAT_UNKNOWN) &&
+        (flagged < FORMAT_MATLAB || flagged == FORMAT_UNKNOWN) && is_regular &&
+        starts_as_hdf5(path))
+        return FORMAT_CORPUS;
     if (by_ending >= FORMAT_NPY && by_ending != FORMAT_UNKNOWN && flagged != by_ending &&
         flagged != FORMAT_UNKNOWN)
         return by_ending; // the flag is for the other files
@@ -128,7 +144,8 @@ graft_status input_open(reader *in, const char *path, format_id usual, input *op
     in->path = shown_path(path);
     if (in->path == path && stat(path, &file) != 0)
         return FAIL(in->context, FILE, "cannot read %s: %s", path, strerror(errno));
-    opened->format = S_ISDIR(file.st_mode) ? FORMAT_FOLDER : named_format(in, path);
+    opened->format =
+        S_ISDIR(file.st_mode) ? FORMAT_FOLDER : named_format(in, path, S_ISREG(file.st_mode));
     if (opened->format == FORMAT_UNKNOWN &&
         ends_in(path, "xlsx xls ods parquet feather arrow pkl npz rds h5 hdf5 pdf docx zip tar tgz "
                       "bz2 xz zst 7z"))

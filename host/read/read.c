@@ -23,6 +23,8 @@ static graft_status read_input(reader *in, input *from)
     case FORMAT_ANNDATA:
     case FORMAT_MUDATA:
         return read_anndata(in);
+    case FORMAT_CORPUS:
+        return read_prepared(in);
     default:
         return read_table(in, from);
     }
@@ -72,6 +74,8 @@ graft_status read_path(reader *in, const char *path)
     if (status == GRAFT_OK)
         status = explain_reading(in, &from, read_input(in, &from));
     text_file_close(&from.text);
+    if (from.format != FORMAT_CORPUS)
+        settings_free(&data->prepared_with);
     TRY(pages_end_input(in, status));
     if (!in->rows)
         return FAIL(in->context, DATA, "%s has no rows", in->path);

@@ -95,7 +95,7 @@ static graft_status widen(svmlight_reader *r, view_layout *view)
     reader *in = r->in;
     raw_view *earlier = &in->data->views[0];
     if (r->lowest < view->first_index && !in->data->settings.given[SET_INDEX_BASE]) {
-        if (in->data->paged_rows)
+        if (in->data->paged_rows || in->data->rows_gone)
             return locate(in,
                           FAIL(in->context, DATA,
                                "the first index 0, after rows that were stored as counting from 1: "

@@ -16,6 +16,7 @@ typedef enum {
     FORMAT_MATLAB,
     FORMAT_ANNDATA,
     FORMAT_MUDATA,
+    FORMAT_CORPUS,
     FORMAT_FOLDER,
     FORMAT_UNKNOWN
 } format_id;
@@ -40,6 +41,7 @@ graft_status read_svmlight(reader *in, input *from);
 graft_status read_npy(reader *in);
 graft_status read_matlab(reader *in);
 graft_status read_anndata(reader *in);
+graft_status read_prepared(reader *in);
 
 /* read.c. Appends a path's rows, and reports on them. */
 graft_status read_path(reader *in, const char *path);

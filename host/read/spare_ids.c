@@ -5,39 +5,50 @@
 
 enum { NO_SPARE = -1 };
 
+graft_status spare_named(reader *in, const char *name, int32_t *spare)
+{
+    graft_data *data = in->data;
+    char key[LONGEST_NAME];
+    *spare = NO_SPARE;
+    if (!data->is_view_file && !data->will_be_saved && !data->settings.given[SET_LABELS] &&
+        !data->settings.given[SET_TEST_LABELS])
+        return GRAFT_OK;
+    normalise(name, FOLD_CASE, key, sizeof key);
+    bool is_full = data->spare_names.list.count == MOST_SPARE_IDS;
+    *spare = is_full ? set_find(&data->spare_names, key, strlen(key))
+                     : set_add(&data->spare_names, key, strlen(key));
+    return *spare >= 0 || is_full ? GRAFT_OK : OUT_OF_MEMORY(in->context);
+}
+
 graft_status find_spare_ids(const header *head, const naming *names, int32_t *columns)
 {
-    graft_data *data = head->in->data;
-    bool will_join = data->is_view_file || data->settings.given[SET_LABELS] ||
-                     data->settings.given[SET_TEST_LABELS];
     for (int32_t i = 0; i < MOST_SPARE_IDS; i++)
         columns[i] = NO_COLUMN;
-    for (int32_t column = 0; will_join && column < head->names.count; column++) {
-        char key[LONGEST_NAME];
+    for (int32_t column = 0, spare; column < head->names.count; column++) {
         const char *name = list_at(&head->names, column);
         if (column == names->id || column == names->label || !is_named_as_id(name))
             continue;
-        normalise(name, FOLD_CASE, key, sizeof key);
-        bool is_full = data->spare_names.list.count == MOST_SPARE_IDS;
-        int32_t spare = is_full ? set_find(&data->spare_names, key, strlen(key))
-                                : set_add(&data->spare_names, key, strlen(key));
+        TRY(spare_named(head->in, name, &spare));
         if (spare >= 0)
             columns[spare] = column;
-        else if (!is_full)
-            return OUT_OF_MEMORY(head->in->context);
     }
     return GRAFT_OK;
+}
+
+bool add_spare_id(graft_data *data, int32_t spare, const char *id)
+{
+    string_list *ids = &data->spare_ids[spare];
+    bool added = true;
+    while (added && ids->count <= data->rows)
+        added = list_add_string(ids, ids->count < data->rows ? "" : id);
+    return added;
 }
 
 bool add_spare_ids(graft_data *data, const table *grid, int32_t row, const int32_t *columns)
 {
     bool added = true;
-    for (int32_t i = 0; i < MOST_SPARE_IDS; i++) {
-        string_list *ids = &data->spare_ids[i];
-        while (added && columns[i] != NO_COLUMN && ids->count <= data->rows)
-            added = list_add_string(
-                ids, ids->count < data->rows ? "" : table_cell(grid, row, columns[i]));
-    }
+    for (int32_t i = 0; added && i < MOST_SPARE_IDS; i++)
+        added = columns[i] == NO_COLUMN || add_spare_id(data, i, table_cell(grid, row, columns[i]));
     return added;
 }
 

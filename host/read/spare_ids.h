@@ -5,10 +5,14 @@
 
 #include "host/read/row_names.h"
 
+/* The number of the data's column with that name; −1 if it has no room or no use for one. */
+graft_status spare_named(reader *in, const char *name, int32_t *spare);
+
 /* Fills columns[MOST_SPARE_IDS] with the table's column for each of the data's, or NO_COLUMN. */
 graft_status find_spare_ids(const header *head, const naming *names, int32_t *columns);
 
 /* For the row being built. False without memory. */
+bool add_spare_id(graft_data *data, int32_t spare, const char *id);
 bool add_spare_ids(graft_data *data, const table *grid, int32_t row, const int32_t *columns);
 
 /* NULL if the data has no such column. */

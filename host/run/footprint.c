@@ -17,7 +17,7 @@ typedef struct {
 } footprint;
 
 typedef struct {
-    const graft_context *context;
+    double buffer; // for sorting
     const graft_model *model;
     const census *rows;
     device *on;
@@ -235,11 +235,11 @@ static footprint whole_run(const run_plan *run)
     for (int32_t i = 0; i < model_inputs(model); i++) {
         needs.host += 32.0 * model->transforms[i].width;
         needs.shared += scaled_bytes(run, i, held_unlabelled(run));
-        if (!is_paged(rows->data))
+        if (run->streams && !is_paged(rows->data))
             passing.host += scaled_bytes(run, i, rows->rows - rows->labelled);
     }
     if (run->streams)
-        passing.host += (double)buffer_bytes(run->context) + 5.0 * (double)rows->rows;
+        passing.host += run->buffer + 5.0 * (double)rows->rows;
     footprint work = method_of(model) == &evolve_method ? evolving(run) : cotraining(run);
     return sum(needs, either(run, work, passing));
 }
@@ -269,6 +269,17 @@ static const char *setting_to_lower(const run_plan *run)
                                               : "--members, --encoder or --vocab";
 }
 
+/* Buffers grow with the cap, and so do the raw rows that stay in memory. */
+static double cap_needed(run_plan run)
+{
+    double cap = 0;
+    for (int32_t round = 0; round < 8; round++) {
+        run.buffer = cap / BUFFERS;
+        cap = on_host(&run, whole_run(&run)) + (is_paged(run.rows->data) ? run.buffer : 0);
+    }
+    return cap;
+}
+
 static graft_status refuse(graft_context *context, const run_plan *run)
 {
     footprint needs = whole_run(run);
@@ -281,7 +292,7 @@ static graft_status refuse(graft_context *context, const run_plan *run)
                     setting_to_lower(run));
     bool is_given = !setting_is(&context->settings, SET_MEMORY, "auto");
     return FAIL(context, MEMORY, "this run needs %s of memory, and %s %s: %slower %s",
-                spell_bytes(on_host(run, needs), needed), is_given ? "--memory is" : "there is",
+                spell_bytes(cap_needed(*run), needed), is_given ? "--memory is" : "there is",
                 spell_bytes((double)memory_limit(context), room), is_given ? "raise it, or " : "",
                 setting_to_lower(run));
 }
@@ -289,7 +300,7 @@ static graft_status refuse(graft_context *context, const run_plan *run)
 graft_status fit_in_memory(graft_context *context, const graft_model *model, const census *rows,
                            device *on, bool *streams)
 {
-    run_plan run = {context, model, rows, on, false};
+    run_plan run = {(double)buffer_bytes(context), model, rows, on, false};
     *streams = false;
     if (fits(&run, memory_cap(context)))
         return GRAFT_OK;

@@ -133,12 +133,6 @@ int64_t graft_model_estimate(const graft_model *model, double *accuracy, double 
     return (int64_t)found->rows;
 }
 
-/* A model's columns are in its layout. Of its settings, rows read for it take only these. */
-static bool is_inherited(setting_id id)
-{
-    return id == SET_NO_HEADER || id == SET_MISSING_LABEL || id == SET_MATRIX || id == SET_PRESENT;
-}
-
 static graft_status start_data(graft_context *context, const graft_model *model, graft_data *data)
 {
     if (!model && is_update(&context->settings))

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/base/budget.h"
 #include "host/base/claim.h"
 #include "host/run/agreement.h"
 #include "host/run/devices.h"
@@ -65,10 +66,13 @@ static graft_status new_model(graft_context *context, const graft_data *data, gr
         return OUT_OF_MEMORY(context);
     TRY(prepare_model(context, data, *model));
     (*model)->weights = calloc((*model)->weight_count, sizeof(float));
+    char size[NUMBER_SIZE];
     if (!(*model)->weights)
         return FAIL(context, MEMORY,
-                    "out of memory for %.3g weights: use fewer members or a smaller network",
-                    (double)(*model)->weight_count);
+                    "out of memory for %.3g weights, which alone need %s: use fewer members or a "
+                    "smaller network",
+                    (double)(*model)->weight_count,
+                    spell_bytes(4.0 * (double)(*model)->weight_count, size));
     return data->earlier ? update_weights(context, data->earlier, *model) : GRAFT_OK;
 }
 
@@ -90,30 +94,6 @@ static graft_status check_data_settings(graft_context *context, const graft_data
                         "graft_train_check, before graft_data_new",
                         setting_table[id].shown.name);
     }
-    return GRAFT_OK;
-}
-
-static graft_status check_flags_were_used(graft_context *context, const graft_data *data)
-{
-    const struct {
-        setting_id id;
-        const char *by;
-    } flags[] = {
-        {SET_LABEL, "a table, or a MATLAB or AnnData file"},
-        {SET_ID, "a table or an AnnData file"},
-        {SET_GROUP, "a table or an AnnData file that has such a column"},
-        {SET_NO_HEADER, "a CSV or TSV table"},
-        {SET_TRANSPOSE, "a CSV or TSV table, or a MATLAB or NumPy file"},
-        {SET_FORMAT, "a file whose name does not end in .npy, .mat, .h5ad or .h5mu"},
-        {SET_ENCODING, "a text file"},
-        {SET_MATRIX, "a MATLAB or AnnData file"},
-        {SET_PRESENT, "a MATLAB file"},
-        {SET_INDEX_BASE, "an svmlight file"},
-    };
-    for (int32_t i = 0; i < LENGTH(flags); i++)
-        if (!data->used[flags[i].id] && data->settings.given[flags[i].id])
-            return FAIL(context, USAGE, "--%s is for %s, and no input is one: leave it out",
-                        setting_table[flags[i].id].shown.name, flags[i].by);
     return GRAFT_OK;
 }
 

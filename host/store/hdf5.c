@@ -8,7 +8,7 @@
 #include "host/base/mapped_list.h"
 #include "host/base/memory.h"
 
-enum { CHUNK_VALUES = 1 << 18, MOST_PADDED_BYTES = 1 << 22, MOST_RANK = 3 };
+enum { CHUNK_VALUES = 1 << 18, MOST_PADDED_BYTES = 1 << 22, CACHE_BYTES = 1 << 17, MOST_RANK = 3 };
 
 hdf5_printer hdf5_silence(void)
 {
@@ -34,6 +34,15 @@ bool hdf5_require(hdf5_file *file, bool sound, const char *name)
     return !file->failed;
 }
 
+/* What HDF5 caches of a file's structure takes many times its nominal size. */
+static void limit_cache(hid_t access)
+{
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Pget_mdc_config(access, &cache);
+    cache.initial_size = cache.min_size = cache.max_size = CACHE_BYTES;
+    H5Pset_mdc_config(access, &cache);
+}
+
 /* The 1.10 format has checksums on all its metadata, the index of chunks included. Locks fail on
  * NFS, and no file is written twice. */
 static hdf5_file start(const char *path, bool create)
@@ -41,6 +50,7 @@ static hdf5_file start(const char *path, bool create)
     hdf5_file file = {.printer = hdf5_silence()};
     hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_FILE_CREATE);
     H5Pset_file_locking(access, false, true);
+    limit_cache(access);
     if (create)
         H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     H5Pset_obj_track_times(creation, false);
@@ -127,13 +137,15 @@ static bool make_group(hdf5_file *file, const char *name)
 
 static hid_t native(hdf5_type type)
 {
-    return type == HDF5_FLOAT   ? H5T_NATIVE_FLOAT
-           : type == HDF5_INT32 ? H5T_NATIVE_INT32
-                                : H5T_NATIVE_UINT64;
+    return (hid_t[]){[HDF5_FLOAT] = H5T_NATIVE_FLOAT,
+                     [HDF5_INT32] = H5T_NATIVE_INT32,
+                     [HDF5_UINT64] = H5T_NATIVE_UINT64,
+                     [HDF5_UINT8] = H5T_NATIVE_UINT8,
+                     [HDF5_UINT16] = H5T_NATIVE_UINT16}[type];
 }
 
-static void write_dataset(hdf5_file *file, const char *name, hid_t type, int rank,
-                          const hsize_t *shape, const void *values)
+static void write_converted(hdf5_file *file, const char *name, hid_t given, hid_t type, int rank,
+                            const hsize_t *shape, const void *values)
 {
     if (file->failed || !each_group(file, name, make_group))
         return;
@@ -154,12 +166,24 @@ static void write_dataset(hdf5_file *file, const char *name, hid_t type, int ran
     }
     hid_t dataset = H5Dcreate2(file->id, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     hdf5_require(file,
-                 dataset >= 0 && (!count || H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                 dataset >= 0 && (!count || H5Dwrite(dataset, given, H5S_ALL, H5S_ALL, H5P_DEFAULT,
                                                      values) >= 0),
                  name);
     hdf5_require(file, H5Dclose(dataset) >= 0, name);
     H5Pclose(creation);
     H5Sclose(space);
+}
+
+static void write_dataset(hdf5_file *file, const char *name, hid_t type, int rank,
+                          const hsize_t *shape, const void *values)
+{
+    write_converted(file, name, type, type, rank, shape, values);
+}
+
+void hdf5_write_as(hdf5_file *file, const char *name, hdf5_type type, hdf5_type stored_as,
+                   int64_t count, const void *values)
+{
+    write_converted(file, name, native(type), native(stored_as), 1, &(hsize_t){count}, values);
 }
 
 void hdf5_write_shaped(hdf5_file *file, const char *name, hdf5_type type, int rank,

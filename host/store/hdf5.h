@@ -19,7 +19,7 @@ typedef struct {
 hdf5_printer hdf5_silence(void);
 void hdf5_restore(hdf5_printer printer);
 
-typedef enum { HDF5_FLOAT, HDF5_INT32, HDF5_UINT64 } hdf5_type;
+typedef enum { HDF5_FLOAT, HDF5_INT32, HDF5_UINT64, HDF5_UINT8, HDF5_UINT16 } hdf5_type;
 
 typedef struct {
     hid_t id;
@@ -48,6 +48,10 @@ void hdf5_write_shaped(hdf5_file *file, const char *name, hdf5_type type, int ra
                        const hsize_t *shape, const void *values);
 void hdf5_write(hdf5_file *file, const char *name, hdf5_type type, int64_t count,
                 const void *values);
+
+/* Stores them as another type, which must hold every one. */
+void hdf5_write_as(hdf5_file *file, const char *name, hdf5_type type, hdf5_type stored_as,
+                   int64_t count, const void *values);
 
 /* Adds rows to a matrix, which the first call makes. */
 void hdf5_append(hdf5_file *file, const char *name, int64_t rows, int64_t width,

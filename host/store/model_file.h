@@ -4,8 +4,8 @@
 
 #include "host/run/model.h"
 #include "host/run/state.h"
+#include "host/store/stored.h"
 
-#define FORMAT_NAME "graft model"
 enum { FORMAT_VERSION = 2 };
 
 typedef struct {
@@ -32,12 +32,6 @@ graft_status model_file_read_state(graft_context *context, const char *path, int
                                    const checkpoint *unfinished);
 
 /* ---- For the reader and the writer */
-
-typedef struct {
-    char text[128];
-} dataset_name;
-
-dataset_name name_of(const char *format, ...) PRINTF_LIKE(1);
 
 /* The group that holds one of the model's transforms. */
 dataset_name group_of_input(const graft_model *model, int32_t input);

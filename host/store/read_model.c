@@ -1,58 +1,10 @@
 /* Nothing in a file is trusted: every size and index is checked before it is used. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "host/store/hdf5.h"
 #include "host/store/model_file.h"
 
-typedef struct {
-    graft_context *context;
-    const char *path;
-    hdf5_file file;
-    int32_t version;
-} source;
-
-static graft_status check_file(const source *from)
-{
-    if (!from->file.failed)
-        return GRAFT_OK;
-    TRY(hdf5_read_trouble(from->context, from->file.error_number, from->path));
-    return FAIL(from->context, DATA, "%s is damaged: cannot read its %s", from->path,
-                from->file.failed_at);
-}
-
-static graft_status check_format(source *from)
-{
-    if (access(from->path, R_OK) != 0)
-        return FAIL(from->context, FILE, "cannot read %s: %s", from->path, strerror(errno));
-    TRY(hdf5_read_trouble(from->context, from->file.error_number, from->path));
-    if (from->file.failed)
-        return FAIL(from->context, DATA, "%s is not a graft model, or is cut short", from->path);
-    char *format = hdf5_read_string(&from->file, "format");
-    bool ours = format && !strcmp(format, FORMAT_NAME);
-    free(format);
-    TRY(hdf5_read_trouble(from->context, from->file.error_number, from->path));
-    if (!ours)
-        return FAIL(from->context, DATA, "%s is an HDF5 file, but not a graft model", from->path);
-    int32_t version = 0;
-    hdf5_read(&from->file, "format_version", HDF5_INT32, 1, &version);
-    if (version > FORMAT_VERSION)
-        return FAIL(from->context, DATA,
-                    "%s has format version %d, and graft %s reads up to %d: upgrade graft",
-                    from->path, version, GRAFT_VERSION, FORMAT_VERSION);
-    from->version = version;
-    hdf5_require(&from->file, version >= 1, "format_version");
-    return check_file(from);
-}
-
-static char *read_optional(hdf5_file *file, const char *name)
-{
-    return hdf5_has(file, name) ? hdf5_read_string(file, name) : NULL;
-}
-
-static void read_settings(source *from, settings *values)
+static void read_settings(stored_file *from, settings *values)
 {
     for (setting_id id = 0; id < SETTING_COUNT; id++) {
         dataset_name name = name_of("settings/%s", setting_table[id].shown.name);
@@ -71,38 +23,6 @@ static void read_settings(source *from, settings *values)
                  "settings");
 }
 
-static void read_layout(source *from, layout *views)
-{
-    hdf5_file *file = &from->file;
-    views->label_column = read_optional(file, "data/label_column");
-    views->id_column = read_optional(file, "data/id_column");
-    views->has_view_files = hdf5_has(file, "data/view_files");
-    for (int32_t number = 1; hdf5_has(file, name_of("views/%d", number).text); number++) {
-        char *name = hdf5_read_string(file, name_of("views/%d/name", number).text);
-        bool is_text = hdf5_has(file, name_of("views/%d/words", number).text);
-        int32_t width = 0;
-        if (!is_text)
-            hdf5_read(file, name_of("views/%d/width", number).text, HDF5_INT32, 1, &width);
-        if (hdf5_require(file,
-                         name && (is_text || (width > 0 && width <= MOST_FEATURES)) &&
-                             layout_add_view(from->context, views, name, is_text, width) ==
-                                 GRAFT_OK,
-                         "views")) {
-            view_layout *view = &views->views[number - 1];
-            dataset_name base = name_of("views/%d/first_index", number);
-            hdf5_read_strings(file, name_of("views/%d/columns", number).text, &view->columns);
-            if (hdf5_has(file, base.text))
-                hdf5_read(file, base.text, HDF5_INT32, 1, &view->first_index);
-            hdf5_require(file,
-                         (is_text || !view->columns.count || view->columns.count == width) &&
-                             view->first_index >= NO_INDEX && view->first_index <= 1,
-                         "views");
-        }
-        free(name);
-    }
-    hdf5_require(file, views->view_count > 0, "views");
-}
-
 static void read_kept_columns(hdf5_file *file, const char *name, int32_t raw_width,
                               transform *fitted)
 {
@@ -112,7 +32,7 @@ static void read_kept_columns(hdf5_file *file, const char *name, int32_t raw_wid
         hdf5_require(file, fitted->columns[j] >= 0 && fitted->columns[j] < raw_width, name);
 }
 
-static void read_transform(source *from, const char *group, const view_layout *view,
+static void read_transform(stored_file *from, const char *group, const view_layout *view,
                            transform *fitted)
 {
     hdf5_file *file = &from->file;
@@ -146,7 +66,7 @@ static void read_transform(source *from, const char *group, const view_layout *v
                  group);
 }
 
-static graft_status read_transforms(source *from, graft_model *model)
+static graft_status read_transforms(stored_file *from, graft_model *model)
 {
     bool evolve = setting_method(&model->settings) == METHOD_EVOLVE;
     model->transforms = calloc(model_inputs(model), sizeof *model->transforms);
@@ -162,7 +82,7 @@ static graft_status read_transforms(source *from, graft_model *model)
     return check_file(from);
 }
 
-static void read_beliefs(source *from, graft_model *model)
+static void read_beliefs(stored_file *from, graft_model *model)
 {
     hdf5_file *file = &from->file;
     if (from->version > 1)
@@ -184,7 +104,7 @@ static void read_beliefs(source *from, graft_model *model)
             hdf5_read_new(file, "concept_scores", HDF5_FLOAT, graft_model_concepts(model));
 }
 
-static graft_status read_weights(source *from, graft_model *model)
+static graft_status read_weights(stored_file *from, graft_model *model)
 {
     hdf5_file *file = &from->file;
     TRY(model_describe(from->context, model));
@@ -237,10 +157,10 @@ static void read_position(hdf5_file *file, const history *past, position *stoppe
         *stopped = (position){is_checkpoint, numbers[0], numbers[1]};
 }
 
-static graft_status read_model(source *from, graft_model *model, position *stopped)
+static graft_status read_model(stored_file *from, graft_model *model, position *stopped)
 {
     hdf5_file *file = &from->file;
-    TRY(check_format(from));
+    TRY(check_format(from, "model", FORMAT_VERSION));
     read_settings(from, &model->settings);
     read_layout(from, &model->layout);
     hdf5_read_strings(file, "classes", &model->classes);
@@ -258,7 +178,7 @@ static graft_status read_model(source *from, graft_model *model, position *stopp
 graft_status model_file_read(graft_context *context, const char *path, graft_model **model,
                              position *stopped)
 {
-    source from = {.context = context, .path = path, .file = hdf5_open(path)};
+    stored_file from = {.context = context, .path = path, .file = hdf5_open(path)};
     graft_model *read = calloc(1, sizeof *read);
     graft_status status = read ? read_model(&from, read, stopped) : OUT_OF_MEMORY(context);
     hdf5_close(&from.file);
@@ -271,7 +191,7 @@ graft_status model_file_read(graft_context *context, const char *path, graft_mod
 graft_status model_file_read_state(graft_context *context, const char *path, int32_t classes,
                                    const checkpoint *unfinished)
 {
-    source from = {.context = context, .path = path, .file = hdf5_open(path)};
+    stored_file from = {.context = context, .path = path, .file = hdf5_open(path)};
     for (int32_t i = 0; i < unfinished->state->count; i++) {
         const state_item *item = &unfinished->state->items[i];
         void *values =

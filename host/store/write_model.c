@@ -1,21 +1,9 @@
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/base/output.h"
-#include "host/store/hdf5.h"
 #include "host/store/model_file.h"
-
-dataset_name name_of(const char *format, ...)
-{
-    dataset_name name;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(name.text, sizeof name.text, format, arguments);
-    va_end(arguments);
-    return name;
-}
 
 dataset_name group_of_input(const graft_model *model, int32_t input)
 {
@@ -29,17 +17,6 @@ bool all_finite(const float *values, int64_t count)
     for (int64_t i = 0; i < count; i++)
         finite &= isfinite(values[i]) != 0;
     return finite;
-}
-
-static void write_view(hdf5_file *file, int32_t number, const view_layout *view)
-{
-    hdf5_write_string(file, name_of("views/%d/name", number).text, view->name);
-    hdf5_write_strings(file, name_of("views/%d/columns", number).text, &view->columns);
-    if (!view->is_text)
-        hdf5_write(file, name_of("views/%d/width", number).text, HDF5_INT32, 1, &view->width);
-    if (view->first_index != NO_INDEX)
-        hdf5_write(file, name_of("views/%d/first_index", number).text, HDF5_INT32, 1,
-                   &view->first_index);
 }
 
 static void write_transform(hdf5_file *file, const char *group, const transform *fitted)
@@ -76,24 +53,15 @@ static void write_tensor(hdf5_file *file, const tensor *part, const float *weigh
 
 static void write_model(hdf5_file *file, const graft_model *model)
 {
-    const layout *views = &model->layout;
     const history *past = &model->history;
-    hdf5_write_string(file, "format", FORMAT_NAME);
-    hdf5_write(file, "format_version", HDF5_INT32, 1, &(int32_t){FORMAT_VERSION});
+    write_format(file, "model", FORMAT_VERSION);
     for (setting_id id = 0; id < SETTING_COUNT; id++)
         if (model->settings.given[id])
             hdf5_write_string(file, name_of("settings/%s", setting_table[id].shown.name).text,
                               model->settings.given[id]);
     hdf5_write_strings(file, "classes", &model->classes);
     hdf5_write(file, "data/fingerprint", HDF5_UINT64, 1, &model->fingerprint);
-    if (views->label_column)
-        hdf5_write_string(file, "data/label_column", views->label_column);
-    if (views->id_column)
-        hdf5_write_string(file, "data/id_column", views->id_column);
-    if (views->has_view_files)
-        hdf5_write(file, "data/view_files", HDF5_INT32, 1, &(int32_t){1});
-    for (int32_t v = 0; v < views->view_count; v++)
-        write_view(file, v + 1, &views->views[v]);
+    write_layout(file, &model->layout);
     for (int32_t i = 0; i < model_inputs(model); i++)
         write_transform(file, group_of_input(model, i).text, &model->transforms[i]);
     if (model->priors)

@@ -34,10 +34,10 @@ def test_of_runs_that_start_together_one_trains_and_its_death_blocks_nobody(fast
                 break
             time.sleep(0.002)
         assert [run.returncode for run in ended] == [1, 1, 1]
-        assert all("another run is training" in run.stderr.read() for run in ended)
+        assert all("another run is writing" in run.stderr.read() for run in ended)
         (survivor,) = set(runs) - set(ended)
         wait_for_a_checkpoint(survivor)
-        assert "another run is training" in fast.refuses("train", "rows.csv -o model.h5 --force")
+        assert "another run is writing" in fast.refuses("train", "rows.csv -o model.h5 --force")
         assert survivor.poll() is None
     finally:
         kill(*runs)

@@ -6,7 +6,17 @@ import pytest
 import samples
 from harness import ROOT, files_here
 
-COMMANDS = ["train", "predict", "eval", "embed", "inspect", "report", "suggest", "devices"]
+COMMANDS = [
+    "train",
+    "predict",
+    "eval",
+    "embed",
+    "inspect",
+    "report",
+    "suggest",
+    "prepare",
+    "devices",
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -1,0 +1,224 @@
+/* A prepared corpus as an input. A large one stays where it is: the data's pages are its chunks. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "host/data/pages.h"
+#include "host/read/blocks.h"
+#include "host/read/spare_ids.h"
+#include "host/store/corpus_file.h"
+
+typedef struct {
+    char *path;
+    corpus_file file;
+    int32_t views[MOST_VIEWS]; // for each of the data's, the file's, or NO_BLOCK
+} open_corpus;
+
+typedef struct {
+    reader *in;
+    open_corpus *corpus;
+    bool is_lent; // to the data's pages
+    block_set set;
+    chunk_names names;
+    int32_t spares[MOST_SPARE_IDS]; // for each of the file's columns, the data's, or −1
+    int64_t skipped_before;
+    bool is_indexed; // as svmlight's features are, whose range may not be the data's
+    int64_t strays;
+} corpus_reader;
+
+static void close_corpus(void *thing)
+{
+    open_corpus *corpus = thing;
+    corpus_close(&corpus->file);
+    free(corpus->path);
+    free(corpus);
+}
+
+static graft_status load_chunk(graft_context *context, void *self, int64_t chunk, int32_t view,
+                               raw_view *to)
+{
+    open_corpus *corpus = self;
+    if (corpus->views[view] == NO_BLOCK)
+        return corpus_blank_view(context, &corpus->file, (int32_t)chunk, to);
+    return corpus_read_view(context, &corpus->file, (int32_t)chunk, corpus->views[view], to);
+}
+
+/* A flag may be repeated from `prepare`, and a model remembers how its corpus was read. */
+static graft_status take_settings(corpus_reader *r)
+{
+    reader *in = r->in;
+    graft_data *data = in->data;
+    const corpus_file *file = &r->corpus->file;
+    bool is_first = !data->layout.view_count;
+    for (setting_id id = 0; id < SETTING_COUNT; id++) {
+        const char *given = data->settings.given[id], *stored = file->settings.given[id];
+        bool repeats = given && stored && values_equal(id, given, stored);
+        data->used[id] |= repeats;
+        if (is_first && given && !repeats && (id == SET_TEXT || id == SET_FEATURES))
+            return FAIL(in->context, USAGE,
+                        "--%s names columns of a table, and %s is %s: give it to `graft prepare`",
+                        setting_table[id].shown.name, in->path, in->kind);
+        if (is_first)
+            TRY(settings_put(in->context, &data->prepared_with, id, stored));
+    }
+    char **names[] = {&data->layout.label_column, &data->layout.id_column, &data->group_column};
+    const char *own[] = {file->layout.label_column, file->layout.id_column, file->group_column};
+    for (int32_t i = 0; !data->for_model && i < LENGTH(names); i++)
+        if (own[i] && !*names[i] && !(*names[i] = strdup(own[i])))
+            return OUT_OF_MEMORY(in->context);
+    data->layout.has_view_files |= is_first && file->layout.has_view_files;
+    return GRAFT_OK;
+}
+
+static graft_status match_indices(corpus_reader *r)
+{
+    reader *in = r->in;
+    graft_data *data = in->data;
+    view_layout *ours = data->layout.views, *theirs = r->set.shapes.views;
+    if (data->layout.view_count != 1 || r->set.shapes.view_count != 1 ||
+        ours->first_index == NO_INDEX || theirs->first_index == NO_INDEX)
+        return GRAFT_OK;
+    if (!data->for_model && !data->earlier && in->role != GRAFT_ROWS_TEST) {
+        if (theirs->first_index < ours->first_index)
+            return FAIL(in->context, DATA,
+                        "%s counts its features from 0, and the rows before it from 1: give it "
+                        "first, or read all with --index-base 0",
+                        in->path);
+        ours->width =
+            GREATEST(ours->width, theirs->width + theirs->first_index - ours->first_index);
+    }
+    r->is_indexed = theirs->first_index != ours->first_index || theirs->width > ours->width;
+    theirs->width = ours->width;
+    return GRAFT_OK;
+}
+
+static void move_indices(corpus_reader *r, raw_view *view)
+{
+    const view_layout *ours = r->in->data->layout.views;
+    int32_t shift = r->set.shapes.views->first_index - ours->first_index;
+    int64_t kept = 0, e = 0;
+    for (int32_t row = 0; row < r->set.rows; view->ends[row++] = kept)
+        for (; e < view->ends[row]; e++) {
+            entry item = {view->entries[e].column + shift, view->entries[e].value};
+            view->entries[kept] = item;
+            kept += item.column >= 0 && item.column < ours->width;
+        }
+    r->strays += view->count - kept;
+    view->count = kept;
+}
+
+static graft_status settle(corpus_reader *r)
+{
+    reader *in = r->in;
+    const corpus_file *file = &r->corpus->file;
+    TRY(take_settings(r));
+    for (int32_t v = 0; v < file->layout.view_count; v++) {
+        const view_layout *view = &file->layout.views[v];
+        TRY(blocks_add(in, &r->set, view->name, view->is_text, view->width));
+        r->set.shapes.views[v].first_index = view->first_index;
+        if (!list_add_all(&r->set.shapes.views[v].columns, &view->columns))
+            return OUT_OF_MEMORY(in->context);
+    }
+    TRY(match_indices(r));
+    TRY(blocks_settle(in, &r->set));
+    for (int32_t v = 0; v < in->data->layout.view_count; v++)
+        r->corpus->views[v] = block_of_view(in->data, &r->set, v);
+    for (int32_t i = 0; i < file->spare_names.count; i++)
+        TRY(spare_named(in, list_at(&file->spare_names, i), &r->spares[i]));
+    return GRAFT_OK;
+}
+
+/* Rows take some more room in memory than in the file. */
+static bool can_stay_on_disk(const corpus_reader *r)
+{
+    const graft_data *data = r->in->data;
+    struct stat file;
+    bool can = data->resident_bytes && !(data->pages && data->pages->receive) && !r->is_indexed &&
+               stat(r->corpus->path, &file) == 0 && 3 * file.st_size > data->resident_bytes;
+    for (int32_t v = 0; can && v < data->layout.view_count; v++)
+        can = r->corpus->views[v] == NO_BLOCK ||
+              have_same_columns(&data->layout.views[v], &r->set.shapes.views[r->corpus->views[v]]);
+    return can;
+}
+
+static graft_status before_row(void *self, int32_t row)
+{
+    corpus_reader *r = self;
+    graft_data *data = r->in->data;
+    if (r->names.skipped_lines)
+        data->skipped_lines = r->skipped_before + r->names.skipped_lines[row];
+    for (int32_t i = 0; i < r->corpus->file.spare_names.count; i++)
+        if (r->spares[i] >= 0 && r->names.spare_ids[i].count &&
+            !add_spare_id(data, r->spares[i], list_at(&r->names.spare_ids[i], row)))
+            return OUT_OF_MEMORY(r->in->context);
+    return GRAFT_OK;
+}
+
+static graft_status append_chunk(corpus_reader *r, int32_t chunk)
+{
+    reader *in = r->in;
+    corpus_file *file = &r->corpus->file;
+    block_set *set = &r->set;
+    chunk_names_free(&r->names);
+    TRY(corpus_read_names(in->context, file, chunk, &r->names));
+    set->rows = r->names.rows;
+    for (int32_t b = 0; !r->is_lent && b < set->shapes.view_count; b++) {
+        view_free(&set->blocks[b].values);
+        set->blocks[b].values = (raw_view){0};
+        if (set->blocks[b].is_used)
+            TRY(corpus_read_view(in->context, file, chunk, b, &set->blocks[b].values));
+    }
+    if (r->is_indexed)
+        move_indices(r, &set->blocks->values);
+    block_set named = *set;
+    named.ids = r->names.ids;
+    named.labels = r->names.labels;
+    named.groups = r->names.groups;
+    named.has_no_values = r->is_lent;
+    TRY(blocks_append(in, &named));
+    return r->is_lent ? pages_refer(in, chunk) : GRAFT_OK;
+}
+
+static graft_status append_corpus(corpus_reader *r)
+{
+    reader *in = r->in;
+    graft_data *data = in->data;
+    corpus_file *file = &r->corpus->file;
+    TRY(corpus_open(in->context, r->corpus->path, file));
+    r->set = (block_set){.before_row = before_row, .loader = r, .total_rows = file->rows};
+    TRY(settle(r));
+    if (can_stay_on_disk(r)) {
+        TRY(pages_begin_referring(in, (page_source){load_chunk, r->corpus}));
+        if (!(r->is_lent = arena_adopt(&data->pages->memory, r->corpus, close_corpus)))
+            return OUT_OF_MEMORY(in->context);
+    }
+    for (int32_t chunk = 0; chunk < file->chunks; chunk++)
+        TRY(append_chunk(r, chunk));
+    data->skipped_lines = r->skipped_before + file->skipped_lines;
+    hdf5_require(&file->from.file, in->rows == file->rows, "chunks");
+    TRY(check_file(&file->from));
+    if (r->strays)
+        warning(in->context,
+                "%s: leaving out %" PRId64 " of its values, whose indices are not among the %d to "
+                "%d of training",
+                in->path, r->strays, data->layout.views->first_index,
+                data->layout.views->first_index + data->layout.views->width - 1);
+    return GRAFT_OK;
+}
+
+graft_status read_prepared(reader *in)
+{
+    corpus_reader r = {
+        .in = in, .corpus = calloc(1, sizeof *r.corpus), .skipped_before = in->data->skipped_lines};
+    if (!r.corpus)
+        return OUT_OF_MEMORY(in->context);
+    in->has_checked_labels = true;
+    r.corpus->path = strdup(in->path);
+    graft_status status = r.corpus->path ? append_corpus(&r) : OUT_OF_MEMORY(in->context);
+    chunk_names_free(&r.names);
+    blocks_free(&r.set);
+    if (!r.is_lent)
+        close_corpus(r.corpus);
+    return status;
+}

@@ -1,0 +1,196 @@
+"""graft prepare: a corpus stands for its inputs in every command."""
+
+import os
+from pathlib import Path
+
+import h5py
+import large
+import numpy as np
+import pytest
+import samples
+from harness import ROOT, arrays, files_here, read_table, weights, write_table
+
+FORMATS = ROOT / "tests/formats"
+
+
+def lines(rows):
+    return "".join(
+        f"__label__{label} {text}\n{'' if i % 9 else chr(10)}"
+        for i, (label, text) in enumerate(rows)
+    )
+
+
+def write_svmlight(path, counts, labels, base=1):
+    Path(path).write_text(
+        "".join(
+            f"{label:.0f} {' '.join(f'{j + base}:{row[j]:g}' for j in np.flatnonzero(row))}\n"
+            for row, label in zip(counts, labels, strict=True)
+        )
+    )
+
+
+def write_inputs():
+    rows = samples.documents()
+    dense, counts, labels = samples.views()
+    samples.write_documents("a.csv")
+    write_table("b.csv", ["text", "label"], [(t, c) for c, t in samples.documents(30, seed=1)])
+    write_table(
+        "named.csv",
+        ["id", "body", "class", "team"],
+        [(f"n{i}", t, "NA" if c == "login" else c, i // 6) for i, (c, t) in enumerate(rows)],
+    )
+    write_table("bare.csv", None, rows)
+    Path("more.txt").write_text("\n".join(t for _, t in samples.documents(40, seed=2)))
+    Path("a.ft").write_text(lines(rows))
+    samples.write_folder("folder", rows)
+    samples.write_views("views.mat")
+    write_svmlight("narrow.svm", counts[:, :20], labels)
+    write_svmlight("wide.svm", counts, labels)
+    dense[::5, 1] = np.nan
+    write_table("x.csv", ["id", "label", *"abcde"], [(i, labels[i], *dense[i]) for i in range(60)])
+    write_table("t.csv", ["id", "text"], [(i, rows[i][1]) for i in range(50)])
+
+
+INPUTS = [
+    ["a.csv", "b.csv"],
+    ["a.csv", "--unlabeled", "more.txt"],
+    ["named.csv", "--text", "body", "--label", "class", "--group", "team", "--missing-label", ""],
+    ["bare.csv", "--no-header", "--label", "1"],
+    ["a.ft", "a.ft"],
+    ["folder"],
+    ["views.mat"],
+    ["narrow.svm", "wide.svm"],
+    ["--view", "x=x.csv", "--view", "t=t.csv"],
+]
+
+
+def files_of(inputs):
+    if "--view" in inputs:
+        return inputs
+    return [word for word in inputs if Path(word).exists() and word]
+
+
+@pytest.mark.parametrize("inputs", INPUTS, ids=" ".join)
+def test_a_corpus_stands_for_its_inputs(graft, inputs):
+    write_inputs()
+    flags = "--method cotrain " + samples.COTRAIN
+    graft.run("prepare", inputs, "-o corpus.h5")
+    assert not Path("corpus.h5.partial").exists()
+    raw = graft.train(inputs, flags, output="raw.h5")
+    prepared = graft.train("corpus.h5", flags)
+    assert weights(prepared) == weights(raw)
+    assert prepared["data/fingerprint"] == raw["data/fingerprint"]
+    expected = graft.table("predict", "raw.h5", files_of(inputs))
+    assert graft.table("predict", "raw.h5 corpus.h5") == expected
+    assert graft.table("predict", "model.h5", files_of(inputs)) == expected
+
+
+def test_words_and_columns_are_matched_by_name(graft):
+    dense, _, labels = samples.views()
+    rows = [(labels[i], text, *dense[i]) for i, (_, text) in enumerate(samples.documents())]
+    header = ["label", "text", *"abcde"]
+    write_table("rows.csv", header, rows)
+    write_table("turned.csv", header[::-1], [row[::-1] for row in rows[::-1]])
+    graft.train("rows.csv --text text --features x=a-e", samples.COTRAIN)
+    graft.run("prepare", "turned.csv --features x=e-a --text text -o corpus.h5")
+    for command in ("predict", "embed", "eval"):
+        expected = graft.run(command, "model.h5 turned.csv").stdout
+        assert graft.run(command, "model.h5 corpus.h5").stdout == expected
+    assert (
+        "any"
+        in graft.run("report", "model.h5 corpus.h5 -o page.html").stderr
+        + Path("page.html").read_text()
+    )
+    assert "--keep" in graft.refuses("predict", "model.h5 corpus.h5 --keep text", status=2)
+
+
+def test_svmlight_indices_are_matched(graft):
+    _, counts, labels = samples.views()
+    write_svmlight("zero.svm", counts[:, :25], labels, base=0)
+    write_svmlight("one.svm", counts, labels)
+    graft.train("zero.svm", samples.EVOLVE)
+    graft.run("prepare", "one.svm -o corpus.h5")
+    result = graft.run("predict", "model.h5 corpus.h5")
+    assert read_table(result.stdout) == graft.table("predict", "model.h5 one.svm")
+    assert "leaving out" in result.stderr
+
+
+def test_labels_join_a_corpus_as_they_do_its_table(graft):
+    rows = samples.documents()
+    write_table("rows.csv", ["ticket_id", "text"], [(60 - i, t) for i, (_, t) in enumerate(rows)])
+    write_table("labels.csv", ["ticket_id", "label"], [(60 - i, rows[i][0]) for i in range(21)])
+    graft.run("prepare", "rows.csv -o corpus.h5")
+    flags = ["--labels", "labels.csv", *samples.EVOLVE.split()]
+    assert weights(graft.train("corpus.h5", flags)) == weights(graft.train("rows.csv", flags))
+    assert "any" in graft.table("suggest", "model.h5 corpus.h5 -n 2")[0]["text"]
+
+
+def test_a_large_corpus_is_read_in_place_and_threads_change_nothing(fast):
+    large.write_views("views.csv")
+    columns = "--text text --features x=x0-x29"
+    fast.run("prepare", "views.csv -o one.h5 --threads 1 --memory 32M", columns)
+    fast.run("prepare", "views.csv -o corpus.h5 --threads 4", columns)
+    assert Path("one.h5").read_bytes() == Path("corpus.h5").read_bytes()
+    assert arrays("corpus.h5")["data/counts"][0] > 4
+    flags = "--members 1 --encoder 8 --vocab 300 --cycles 1 --sup-rounds 9 --self-train 1"
+    for views in ("", "--views x"):
+        raw = fast.train("views.csv", columns, flags, views)
+        assert weights(fast.train("corpus.h5 --memory 100M", flags, views)) == weights(raw)
+    fast.train("corpus.h5", flags)
+    scores = fast.json("eval", "model.h5 views.csv --without x")
+    assert fast.json("eval", "model.h5 corpus.h5 --without x --memory 8M") == scores
+
+
+def test_a_second_try_reads_only_what_is_left(graft):
+    write_inputs()
+    inputs = "a.csv a.ft b.csv last.csv -o corpus.h5"
+    Path("last.csv").write_text("label,text\na,b,c,d\n")
+    assert "last.csv" in graft.refuses("prepare", inputs)
+    assert not Path("corpus.h5").exists()
+    samples.write_documents("last.csv", seed=3)
+    samples.write_documents("b.csv", seed=4)
+    said = graft.run("prepare", inputs).stderr.splitlines()
+    assert ["prepared already" in line for line in said] == [True, True, False, False]
+    assert not Path("corpus.h5.partial").exists()
+    resumed = Path("corpus.h5").read_bytes()
+    assert "already" in graft.run("prepare", inputs, "--resume").stderr
+    assert "already" not in graft.run("prepare", inputs).stderr
+    assert Path("corpus.h5").read_bytes() == resumed
+    os.utime("a.csv")
+    assert "already" not in graft.run("prepare", inputs, "--resume").stderr
+
+
+def test_what_is_no_corpus_is_named(graft):
+    samples.write_documents("a.csv")
+    graft.run("prepare", "- -o corpus", stdin=Path("a.csv").open())
+    graft.train("corpus", samples.EVOLVE)
+    assert "is a model" in graft.refuses("predict", "model.h5 model.h5")
+    assert "is a prepared corpus" in graft.refuses("predict", "corpus a.csv")
+    assert "which this command uses" in graft.refuses("prepare", "a.csv -o a.csv", status=2)
+    assert "graft prepare" in graft.refuses("train", "corpus --text text -o new.h5", status=2)
+    assert "no input is one" in graft.refuses("prepare", "a.csv --present p -o new.h5", status=2)
+    assert files_here() == ["a.csv", "corpus", "model.h5"]
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("chunks/1/views/1/columns", lambda old: old + 200),
+        ("chunks/1/views/1/columns", lambda old: old * 0),
+        ("chunks/1/views/1/values", lambda old: old * np.nan),
+        ("chunks/1/views/1/lengths", lambda old: old + 1),
+        ("chunks/1/views/1/words", lambda old: np.where(old, 97, 0)),
+        ("chunks/1/labels", lambda old: old[:20]),
+        ("chunks/1/rows", lambda old: old + 10**9),
+        ("data/counts", lambda old: old + 1),
+        ("data/counts", lambda old: old + np.array([0, 1, 0])),
+    ],
+)
+def test_a_corpus_that_does_not_add_up_is_refused(graft, name, change):
+    samples.write_documents("a.csv")
+    graft.run("prepare", "a.csv -o corpus.h5")
+    with h5py.File("corpus.h5", "r+") as file:
+        changed = change(file[name][()])
+        del file[name]
+        file[name] = changed
+    assert "corpus.h5 is damaged" in graft.refuses("train", "corpus.h5 -o model.h5")
