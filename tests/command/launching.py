@@ -26,11 +26,11 @@ ON_LOOPBACK = {
     "HWLOC_COMPONENTS": "-gl,-opencl",  # which look for displays and cards
     "LSAN_OPTIONS": "detect_leaks=0",  # Open MPI has its own
 }
-MPIRUN = "mpirun --oversubscribe --bind-to none --host localhost --stdin none --timeout 200"
+MPIRUN = "mpirun --oversubscribe --bind-to none --stdin none --timeout 200"
 LEAVE_PID = "echo $$ >$OMPI_COMM_WORLD_RANK.pid"
 
 
-def on_ranks(graft, count, *scripts):
+def on_ranks(graft, count, *scripts, hosts="localhost"):
     """The same build under mpirun. Each rank first runs its line of shell, if it has one."""
     cases = "".join(f"{rank}) {script};; " for rank, script in enumerate(scripts))
     shell = f'case $OMPI_COMM_WORLD_RANK in {cases}esac; exec "$@"'
@@ -45,8 +45,26 @@ def on_ranks(graft, count, *scripts):
             # The sanitized build has no plug-in of its own.
             "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
         },
-        launcher=(*MPIRUN.split(), "-n", str(count), "sh", "-c", shell, "sh"),
+        launcher=(*MPIRUN.split(), "--host", hosts, "-n", str(count), "sh", "-c", shell, "sh"),
     )
+
+
+def on_two_machines(graft, *scripts):
+    """Two ranks on each. A stand-in for ssh starts both of Open MPI's daemons here."""
+    agent = Path("agent").absolute()
+    agent.write_text(
+        """#!/bin/sh
+        while [ "${1#-}" != "$1" ]; do shift; done
+        export OMPI_MCA_orte_tmpdir_base="$PWD/$1"
+        mkdir "$1" && shift && exec sh -c "$*"
+        """
+    )
+    agent.chmod(0o755)
+    ranks = on_ranks(graft, 4, *scripts, hosts="127.0.0.2:2,127.0.0.3:2")
+    del ranks.environment["OMPI_MCA_orte_tmpdir_base"]
+    ranks.environment["OMPI_MCA_plm_rsh_agent"] = str(agent)
+    ranks.environment["TMPDIR"] = str(Path.cwd())
+    return ranks
 
 
 def pid_of(rank):

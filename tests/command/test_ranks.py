@@ -20,7 +20,7 @@ from harness import (
     weights,
     write_table,
 )
-from launching import LEAVE_PID, has_ended, needs_mpi, on_ranks, pid_of
+from launching import LEAVE_PID, has_ended, needs_mpi, on_ranks, on_two_machines, pid_of
 
 pytestmark = needs_mpi
 
@@ -28,6 +28,7 @@ FEW_LABELS = "--labels-per-class 5"
 EVOLVE = f"rows.csv {samples.EVOLVE} {FEW_LABELS}"
 COTRAIN = f"rows.mat {samples.COTRAIN} {FEW_LABELS}"
 ENDLESS = f"{EVOLVE} --epochs 100000 -o model.h5"
+HOST = os.uname().nodename
 ON_REFERENCE = 'set -- "$@" --device reference'
 
 
@@ -202,16 +203,15 @@ def test_a_killed_rank_ends_the_job_and_blocks_nobody(fast, rank):
 @pytest.mark.parametrize(
     ("script", "status", "message"),
     [
-        ("mkdir far; cd far", 1, "rank 1 on {host}: cannot read rows.csv"),
+        ("mkdir far; cd far", 1, f"rank 1 on {HOST}: cannot read rows.csv"),
         ("mkdir far; sed '$s/$/ more/' rows.csv >far/rows.csv; cd far", 1, "differ in their data"),
         ('set -- "$@" --noise 0.1', 1, "the ranks differ in --noise"),
-        ('set -- "$@" --nonsense', 2, "rank 1 on {host}: "),
+        ('set -- "$@" --nonsense', 2, f"rank 1 on {HOST}: "),
     ],
     ids=["no-file", "other-data", "other-setting", "bad-flag"],
 )
 def test_a_rank_that_cannot_start_ends_the_job_with_its_message(graft, script, status, message):
-    said = failure(on_ranks(graft, 2, "", script), ENDLESS, status=status)
-    assert message.format(host=os.uname().nodename) in said
+    assert message in failure(on_ranks(graft, 2, "", script), ENDLESS, status=status)
     assert outputs_here() == []
 
 
@@ -234,13 +234,16 @@ def test_the_standard_input_is_refused(fast):
     assert "every rank reads the data" in failure(on_ranks(fast, 2), "- -o model.h5", status=2)
 
 
-@pytest.mark.parametrize(("rank", "card"), [(1, 1), (2, 0)])
-def test_a_rank_takes_the_gpu_of_its_local_rank(emulator, rank, card):
+def test_a_rank_takes_the_gpu_of_its_number_on_its_machine(emulator):
+    emulator.environment["EMULATED_CARDS"] = "4"
+    ranks = on_two_machines(emulator, "", "", "", "export EMULATED_FAULT=no-code")
+    assert f"rank 3 on {HOST}: cannot use cuda:1:" in failure(ranks, ENDLESS)
+
+
+def test_ranks_share_gpus_if_there_are_too_few(emulator):
     emulator.environment["EMULATED_CARDS"] = "2"
-    ranks = on_ranks(emulator, 3, *[""] * rank, "export EMULATED_FAULT=no-code")
-    assert f"rank {rank} on {os.uname().nodename}: cannot use cuda:{card}:" in failure(
-        ranks, ENDLESS
-    )
+    ranks = on_ranks(emulator, 3, "", "", "export EMULATED_FAULT=no-code")
+    assert f"rank 2 on {HOST}: cannot use cuda:0:" in failure(ranks, ENDLESS)
 
 
 def test_gpus_share_members_classes_and_batches(emulator, fast):
@@ -255,7 +258,7 @@ def test_gpus_share_members_classes_and_batches(emulator, fast):
 
 def test_a_gpu_that_is_lost_ends_the_job(emulator):
     ranks = on_ranks(emulator, 2, 'set -- "$@" --device cpu', "export EMULATED_FAULT=lost")
-    assert f"rank 1 on {os.uname().nodename}: cuda:0 failed" in failure(ranks, ENDLESS)
+    assert f"rank 1 on {HOST}: cuda:0 failed" in failure(ranks, ENDLESS)
 
 
 def test_ranks_on_unlike_devices_train_one_model(fast):
