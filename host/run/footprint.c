@@ -21,7 +21,7 @@ typedef struct {
     const graft_model *model;
     const census *rows;
     device *on;
-    bool streams;
+    bool streams, has_ranks;
 } run_plan;
 
 static footprint sum(footprint a, footprint b)
@@ -194,7 +194,7 @@ static footprint cotraining(const run_plan *run)
     bool is_paper = follows_paper(&model->settings), decodes = autoencoder_rounds(&model->settings);
     chain head = head_chain(model);
     double members = setting(run, SET_MEMBERS),
-           range = rank_count(run->context) > 1 ? members : at_once(run, members),
+           range = run->has_ranks ? members : at_once(run, members),
            views = model->layout.view_count, size = (double)supervised_size(model),
            rows = fmax(batch_rows(run, BATCH_ROWS), SAMPLE_ROWS), activations = 0;
     footprint stage = {0}, rows_of_view = {0};
@@ -230,7 +230,7 @@ static footprint whole_run(const run_plan *run)
                            (double)data_bytes(rows->data) + 4.0 * (double)rows->rows +
                            4.0 * (double)model->weight_count * (1 + (rows->data->earlier != NULL)) +
                            24.0 * (double)(rows->labelled + held_unlabelled(run))};
-    needs.host += rank_count(run->context) > 1 ? MPI_BYTES : 0;
+    needs.host += run->has_ranks ? MPI_BYTES : 0;
     footprint passing = {.host = is_paged(rows->data) ? PIECE_BYTES : 0};
     for (int32_t i = 0; i < model_inputs(model); i++) {
         needs.host += 32.0 * model->transforms[i].width;
@@ -300,7 +300,7 @@ static graft_status refuse(graft_context *context, const run_plan *run)
 graft_status fit_in_memory(graft_context *context, const graft_model *model, const census *rows,
                            device *on, bool *streams)
 {
-    run_plan run = {(double)buffer_bytes(context), model, rows, on, false};
+    run_plan run = {(double)buffer_bytes(context), model, rows, on, false, rank_count(context) > 1};
     *streams = false;
     if (fits(&run, memory_cap(context)))
         return GRAFT_OK;
