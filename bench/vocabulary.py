@@ -18,7 +18,8 @@ from command import NEWS, data_file, graft, table, unpack_news
 MOST_RATIO, MOST_POINTS = 2, 1
 DECODERS = ("sampled", "full")
 VOCABULARIES = (20000, 200000)
-SHAPES = ((1, 128), (4, 40))  # members and nodes
+MODELS = [(1, 128, "sampled"), (4, 40, "sampled")]  # members, nodes and decoder
+FULL_MODEL = (1, 128, "full")
 DOCUMENTS = 64000  # enough that the larger vocabulary fills
 ONE_MODEL = "--threads 1 --pool 1 --generations 0 --epochs 1 --self-train 0"
 NEWS_WORDS = 30000
@@ -28,35 +29,35 @@ def verdict(is_met: bool) -> str:
     return "met" if is_met else "**missed**"
 
 
-def row_cost(data: Path, words: int, flags: str) -> float:
-    """Microseconds in the steps. Everything between them is the same for both decoders."""
+def row_cost(data: Path, words: int, flags: str) -> tuple[float, float]:
+    """Microseconds in the steps, and in the whole command."""
     print(f"{words} words, {flags}", file=sys.stderr)
     model = data.with_suffix(".h5")
     result = graft("train", data, "-o", model, "--vocab", words, *f"{ONE_MODEL} {flags}".split())
     with h5py.File(model) as file:
-        found = file["weights/autoencoder/weights"].shape[-2]
+        found = file["weights/autoencoder/weights"].shape[1]
     if found != words:
         sys.exit(f"the model has {found} words, not {words}")
-    return float(1e6 * result["profile"]["steps"] / result["rows"])
+    return 1e6 * result["profile"]["steps"] / DOCUMENTS, 1e6 * result["seconds"] / DOCUMENTS
 
 
 def cost_table(folder: Path, asked: argparse.Namespace) -> str:
     """Each vocabulary has its own text, so that rows are equally long."""
     texts = {n: topics.write(folder / f"{n}.csv", DOCUMENTS, n * 21 // 20) for n in VOCABULARIES}
     rows = []
-    for members, nodes in SHAPES:
-        for decoder in DECODERS if (members, nodes) == SHAPES[0] else DECODERS[:1]:
-            flags = f"--device {asked.device} --members {members} --hidden {nodes}"
-            runs = [
-                [row_cost(text, n, f"{flags} --decoder {decoder}") for n, text in texts.items()]
-                for _ in range(asked.repeats if decoder == "sampled" else 1)
-            ]
-            few, many = map(statistics.median, zip(*runs, strict=True))
+    for members, nodes, decoder in [*MODELS, FULL_MODEL] if asked.full else MODELS:
+        flags = f"--device {asked.device} --members {members} --hidden {nodes} --decoder {decoder}"
+        runs = [
+            [row_cost(text, words, flags) for words, text in texts.items()]
+            for _ in range(asked.repeats)
+        ]
+        for i, part in enumerate(("steps", "whole command")):
+            few, many = (statistics.median(run[size][i] for run in runs) for size in (0, 1))
             target = verdict(many / few <= MOST_RATIO) if decoder == "sampled" else ""
             figures = [f"{few:.0f}", f"{many:.0f}", f"{many / few:.2f}×", target]
-            rows.append([f"{members} × {nodes}", decoder, *figures])
+            rows.append([f"{members} × {nodes}, {decoder}", part, *figures])
     costs = [f"{words:,} words, µs a row" for words in VOCABULARIES]
-    return table(["Members × nodes", "Decoder", *costs, "Ratio", f"At most {MOST_RATIO}×"], rows)
+    return table(["Members × nodes", "Of", *costs, "Ratio", f"At most {MOST_RATIO}×"], rows)
 
 
 def accuracy_table(folder: Path, asked: argparse.Namespace) -> str:
@@ -88,7 +89,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--repeats", type=int, default=1, help="of a sampled cost, for the median")
+    parser.add_argument("--repeats", type=int, default=1, help="of each cost, for the median")
+    parser.add_argument("--full", action="store_true", help="time the full decoder too: 5 minutes")
     parser.add_argument("--seeds", type=int, default=3, help="for 20 Newsgroups")
     parser.add_argument("--words", type=int, default=NEWS_WORDS, help="for 20 Newsgroups")
     asked = parser.parse_args()

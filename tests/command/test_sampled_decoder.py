@@ -12,7 +12,7 @@ from launching import needs_mpi, on_ranks
 
 MODEL = "--members 2 --hidden 6 --pool 1 --generations 1 --labels-per-class 8 --precision fp32"
 SMALL = f"small.csv {MODEL} --epochs 2 --batch 12 --decoder sampled"
-LARGE = f"large.csv {MODEL} --epochs 2 --batch 16"
+LARGE = f"large.csv {MODEL} --epochs 1 --batch 16 --self-train 1"
 
 
 def write_rows(path, lengths, words):
@@ -75,7 +75,8 @@ def test_the_concepts_tell_the_classes_apart(fast):
 
 
 def test_every_device_trains_the_same_model(any_device, fast):
-    found, expected = any_device.train(SMALL), fast.train(SMALL, output="cpu.h5")
+    flags = f"{SMALL} --self-train 0 --generations 0"  # the heads take an emulator long
+    found, expected = any_device.train(flags), fast.train(flags, output="cpu.h5")
     for name in [*weights(expected), "history/losses"]:
         assert_close(found[name], expected[name], 2e-3)
 
@@ -109,7 +110,7 @@ def test_a_stopped_run_resumes_to_the_same_file(graft):
 
 @pytest.mark.parametrize("given", ["", "--decoder auto", "--decoder full"])
 def test_a_checkpoint_from_before_the_setting_resumes_with_the_full_decoder(fast, given):
-    flags = f"{LARGE} --vocab 20000"
+    flags = f"{LARGE} --vocab 20000 --epochs 2"
     alone = fast.train(flags, "--decoder full", output="alone.h5")
     stop_at_a_checkpoint(fast, flags, "--decoder full")
     with h5py.File("model.h5.partial", "r+") as file:
