@@ -18,6 +18,12 @@ reproduce:
 	@$(MAKE) $(BUILD)/graft $(if $(filter file,$(origin PEER_PYTHON)),$(PEERS)/installed)
 	@GRAFT=$(BUILD)/graft PYTHONPATH=bench $(PEER_PYTHON) -m reproduce $(PARTS)
 
+.PHONY: bench-scale
+bench-scale:
+	@scripts/packages install build test
+	@$(MAKE) $(BUILD)/graft
+	@GRAFT=$(BUILD)/graft $(PYTHON) bench/scale.py
+
 .PHONY: bench-ranks
 bench-ranks:
 	@scripts/packages install build test mpi

@@ -49,7 +49,9 @@ static graft_status read_line(line_reader *r, const line *at, bool has_labels)
     char label[LONGEST_LABEL + 2];
     line rest = *at;
     trim(&rest.text, &rest.length);
-    if (!rest.length && needs_labels(r->in) && !r->in->data->for_model) {
+    bool keeps_labels =
+        has_labels && r->in->data->will_be_saved && r->in->role != GRAFT_ROWS_UNLABELLED;
+    if (!rest.length && (needs_labels(r->in) || keeps_labels) && !r->in->data->for_model) {
         r->in->data->skipped_lines++;
         return GRAFT_OK;
     }

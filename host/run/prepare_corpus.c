@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fts.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ typedef struct {
     claim taken;
     graft_data *data;
     corpus_writer whole, part;
-    int64_t rows;
+    int64_t rows, labelled;
 } preparing;
 
 /* The files of views that are joined are one input. */
@@ -91,6 +92,7 @@ static int64_t rows_prepared(graft_context *context, const char *path, uint64_t 
 static graft_status write_page(graft_context *context, const graft_data *rows, void *user)
 {
     preparing *p = user;
+    p->labelled += graft_data_count(rows, GRAFT_ROWS_TRAINING);
     TRY(corpus_add(context, &p->whole, rows));
     return p->part.is_open ? corpus_add(context, &p->part, rows) : GRAFT_OK;
 }
@@ -171,6 +173,9 @@ static graft_status write_corpus(preparing *p, const uint64_t *signatures)
     }
     TRY(check_flags_were_used(context, p->data));
     p->rows = p->whole.rows;
+    char views[512];
+    note(context, "%d rows, %" PRId64 " of them labelled, with %s", p->whole.rows, p->labelled,
+         layout_summary(&p->data->layout, views, sizeof views));
     return corpus_commit(context, &p->whole, p->data, signatures[p->count - 1]);
 }
 

@@ -85,7 +85,8 @@ static graft_status take_survey(survey *s, arena *memory)
     shuffle(s->others, s->other_count,
             (draw_stream){setting_seed(&task->model->settings), DRAW_SAMPLE, 0}, 0, 1);
     task->unlabelled_count = s->other_count;
-    task->sample_count = LEAST(s->other_count, MOST_SAMPLED);
+    task->sample_count =
+        follows_paper(&task->model->settings) ? 0 : LEAST(s->other_count, MOST_SAMPLED);
     return GRAFT_OK;
 }
 

@@ -8,7 +8,7 @@
 #include "host/base/mapped_list.h"
 #include "host/base/memory.h"
 
-enum { CHUNK_VALUES = 1 << 18, MOST_PADDED_BYTES = 1 << 22, CACHE_BYTES = 1 << 17, MOST_RANK = 3 };
+enum { CHUNK_VALUES = 1 << 18, MOST_PADDED_BYTES = 1 << 20, CACHE_BYTES = 1 << 17, MOST_RANK = 3 };
 
 hdf5_printer hdf5_silence(void)
 {

@@ -7,7 +7,7 @@
 #include "host/data/dataset.h"
 #include "host/store/hdf5.h"
 
-enum { MOST_ID_BYTES = 4 << 20 }; // in memory
+enum { MOST_ID_BYTES = 1 << 20 }; // in memory
 
 struct graft_embedding_file {
     graft_output *output;

@@ -29,16 +29,15 @@ def write_documents(path, rows=None):
 
 
 def write_views(path):
-    """A text and 30 numbers, which a row in seven lacks."""
-    numbers = np.random.default_rng(1).integers(-99, 99, size=(ROWS, 30))
+    """A text, 28 numbers that a row in seven lacks, and two that a single batch's rows have."""
+    numbers = np.random.default_rng(1).integers(-99, 99, size=(ROWS, 30)).astype(object)
+    numbers[::7, :28] = numbers[np.arange(ROWS) % 25 > 0, 28:] = ""
     write_table(
         path,
         ["label", "text", *(f"x{i}" for i in range(30))],
         [
-            (topic * known, text, *(own if row % 7 else [""] * 30))
-            for row, ((topic, known, text), own) in enumerate(
-                zip(documents(), numbers.tolist(), strict=True)
-            )
+            (topic * known, text, *own)
+            for (topic, known, text), own in zip(documents(), numbers.tolist(), strict=True)
         ],
     )
 

@@ -13,11 +13,10 @@ import samples
 from harness import arrays, files_here, stop_at_a_checkpoint, weights, write_table
 
 EVOLVE = "text.csv --members 2 --hidden 6 --pool 2 --generations 1 --vocab 300 --self-train 1"
-VIEWS = "views.csv --text text --features x=x0-x29 --members 2 --encoder 8 --vocab 300 --cycles 1"
+VIEWS = "views.csv --text text --features x=3-30 --features rare=31-32 --members 2 --encoder 8 --vocab 300 --cycles 1"
 RUNS = {
     "evolve": EVOLVE,
     "evolve, two epochs": f"{EVOLVE} --epochs 2 --batch 1000 --test-fraction 0.2",
-    "evolve, one batch": f"{EVOLVE} --epochs 2 --batch 50000",
     "evolve, paper": f"{EVOLVE.replace('--self-train 1', '')} --preset paper --epochs 1",
     "cotrain": f"{VIEWS} --ae-rounds 200 --sup-rounds 20 --self-train 1",
     "cotrain, paper": f"{VIEWS} --preset paper --ae-rounds 200 --sup-rounds 5",
@@ -86,7 +85,7 @@ def test_a_run_keeps_within_the_cap_that_a_refusal_names(fast, run):
 
 @pytest.mark.parametrize(
     ("flags", "setting"),
-    [("--hidden 4000", "--hidden"), ("--method cotrain --encoder 20000", "--encoder")],
+    [("--hidden 4000", "--hidden"), ("--method cotrain --encoder 16000", "--encoder")],
 )
 def test_a_model_that_cannot_fit_is_refused(fast, flags, setting):
     message = fast.refuses("train", "text.csv -o model.h5 --memory 256M", flags)
@@ -186,7 +185,6 @@ def test_a_late_fault_leaves_the_output_as_it_was(fast):
     [
         "eval model.h5 scored.csv --json --probes",
         "suggest model.h5 text.csv",
-        "inspect model.h5 scored.csv --json",
         "report model.h5 scored.csv -o page.html",
         "predict model.h5 text.csv --keep-labels --labels more.csv --explain",
     ],

@@ -1,0 +1,143 @@
+"""evolve under a cap on memory, on corpora of two sizes. Rewrites its part of performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import topics
+from command import GRAFT, ROOT, Json, fill_page, table
+
+CAP = 256
+MEMBERS, NODES, WORDS, POOL, GENERATIONS, BATCH = 4, 40, 10000, 3, 1, 128
+EPOCHS = POOL + GENERATIONS
+MODEL = (
+    f"--device cpu --threads 1 --members {MEMBERS} --hidden {NODES} --vocab {WORDS} "
+    f"--pool {POOL} --generations {GENERATIONS}"
+)
+
+# What the estimate assumes.
+DOCUMENTS = 100e6
+GPU_FLOPS, GPU_BYTES, GPU_STEP_SECONDS, DISK_BYTES = 100e12, 2e12, 60e-6, 2e9
+READER_SECONDS = 2e-6
+
+
+@dataclass
+class Run:
+    name: str
+    rows: int
+    peak: float
+    seconds: float
+    printed: Json
+
+    @property
+    def step_seconds(self) -> float:
+        """For one row, once."""
+        return float(self.printed["profile"]["steps"]) / self.rows / EPOCHS
+
+    @property
+    def row_seconds(self) -> float:
+        return self.seconds / self.rows
+
+    def cells(self) -> list[str]:
+        steps = f"{self.step_seconds * 1e6:.1f}" if self.printed.get("profile") else ""
+        whole = [f"{self.seconds:.0f}", f"{self.row_seconds * 1e6:.1f}"]
+        return [self.name, f"{self.rows:,}", f"{self.peak:.0f}", *whole, steps]
+
+
+def measure(name: str, rows: int, words: str, streams: bool = False) -> Run:
+    command = ["time", "--format=%M %e", GRAFT, *words.split()]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode or ("streaming the rows" in done.stderr) != streams:
+        sys.exit(
+            f"graft {words} failed, or did not {'' if streams else 'not '}stream: {done.stderr}"
+        )
+    kilobytes, seconds = map(float, done.stderr.splitlines()[-1].split())
+    run = Run(name, rows, kilobytes / 1024, seconds, json.loads(done.stdout or "{}"))
+    print(*run.cells(), file=sys.stderr, flush=True)
+    return run
+
+
+def verdicts(resident: Run, small: Run, large: Run) -> str:
+    def row(what: str, target: str, found: str, is_met: bool) -> list[str]:
+        return [what, target, f"**{found}**", "met" if is_met else "missed"]
+
+    peak = max(small.peak, large.peak) / CAP
+    steps, whole = large.step_seconds / small.step_seconds, large.row_seconds / small.row_seconds
+    speed = resident.seconds / small.seconds
+    return table(
+        ["Measure", "Target", "Found", ""],
+        [
+            row("Peak memory, of the cap", "110% at most", f"{peak:.0%}", peak <= 1.1),
+            row(
+                "A row's steps, large to small",
+                "within 15%",
+                f"{steps:.0%}",
+                abs(steps - 1) <= 0.15,
+            ),
+            row(
+                "A row's whole run, likewise", "within 15%", f"{whole:.0%}", abs(whole - 1) <= 0.15
+            ),
+            row("Streamed speed, of resident", "85% at least", f"{speed:.0%}", speed >= 0.85),
+        ],
+    )
+
+
+def estimate(large: Run, corpus: Path) -> str:
+    with h5py.File(corpus) as file:
+        entries = sum(len(chunk["views/1/values"]) for chunk in file["chunks"].values())
+    row_bytes = 8 * entries / large.rows + 16
+    host = (large.seconds - large.printed["profile"]["steps"]) / large.rows
+    member_flops, member_bytes = 8 * NODES * WORDS, 7 * 4 * NODES * WORDS
+    rows = []
+    for gpus, members in [(1, MEMBERS), (1, 8), (8, 8)]:
+        step = members / gpus * (BATCH * member_flops / GPU_FLOPS + member_bytes / GPU_BYTES)
+        device = (GPU_STEP_SECONDS + step) / BATCH
+        feed = max(READER_SECONDS, gpus * row_bytes / DISK_BYTES)
+        parts = [host, EPOCHS * device, EPOCHS * feed, host + EPOCHS * max(device, feed)]
+        rows.append([str(gpus), str(members), *(f"{s * DOCUMENTS / 60:.0f}" for s in parts)])
+    header = ["GPUs", "Members", "Host's passes", "GPU's steps", "Feeding them", "Whole"]
+    return (
+        f"Measured for a document: {corpus.stat().st_size / large.rows:.0f} bytes in the corpus, at "
+        f"most {row_bytes:.0f} in the shuffled file, and {host * 1e6:.0f} µs outside the steps. Counted "
+        f"for a member: {member_flops / 1e6:.1f} MFLOP a row, and {member_bytes / 1e6:.0f} MB a "
+        f"step. In **estimated** minutes:\n\n{table(header, rows)}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--documents", type=int, nargs=2, default=[200000, 2000000])
+    few, many = parser.parse_args().documents
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        folder, cap = Path(name), f"--memory {CAP}M"
+        small, large = (topics.write(folder / f"{rows}.csv", rows) for rows in (few, many))
+        corpus, train = folder / "corpus.h5", f"train {MODEL} --json -o {folder}/"
+        runs = [
+            measure("train, resident", few, f"{train}resident.h5 {small} --memory 16G"),
+            measure("train", few, f"{train}small.h5 {small} {cap}", streams=True),
+            measure("train", many, f"{train}large.h5 {large} {cap}", streams=True),
+            measure("prepare", many, f"prepare {large} -o {corpus} {cap}"),
+            measure(
+                "predict, from the corpus",
+                many,
+                f"predict {folder}/large.h5 {corpus} {cap} -o {folder}/out.csv",
+            ),
+        ]
+        if (folder / "resident.h5").read_bytes() != (folder / "small.h5").read_bytes():
+            sys.exit("the resident and the streamed run trained different models")
+        header = ["Command", "Documents", "Peak, MB", "Seconds", "µs a row", "In an epoch's steps"]
+        figures = f"{table(header, [run.cells() for run in runs])}\n\n{verdicts(*runs[:3])}"
+        fill_page(
+            ROOT / "docs/performance.md", {"scale": figures, "estimate": estimate(runs[2], corpus)}
+        )
+
+
+if __name__ == "__main__":
+    main()
