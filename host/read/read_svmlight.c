@@ -179,6 +179,8 @@ static graft_status read_segment(svmlight_reader *r, const text_file *file, line
     r->rows.count = r->labels.count = 0;
     for (*at = (line){0}; next_line(file, at);)
         TRY(locate(in, parse_line(r, *at), "line", at->number));
+    if (!r->labels.count)
+        return GRAFT_OK;
     TRY(settle_layout(r, had_index, file->rest));
     int64_t total = text_file_total(file, (int64_t)in->rows + r->labels.count);
     for (int32_t row = 0; row < r->labels.count; row++) {
