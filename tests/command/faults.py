@@ -1,7 +1,8 @@
 """Running a command again and again, with another of its calls failing each time.
 
 tests/faults/shim.c lists the kinds of fault. GRAFT_FAULTS says which calls of a kind fail: a seeded
-few if it is not set, the first from each call stack if it is `stacks`, and every one if `all`.
+few if it is not set, or so many if it is a number; the first from each call stack if it is
+`stacks`; and every one if `all`.
 """
 
 import os
@@ -12,7 +13,9 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import large
 import numpy as np
+import samples
 from harness import BUILD, ENVIRONMENT
 
 EXTENT = os.environ.get("GRAFT_FAULTS")
@@ -22,6 +25,19 @@ BRIEF = {
     "rows.csv": "--members 1 --hidden 4 --pool 2 --generations 1 --epochs 1 --batch 32",
     "rows.mat": "--members 1 --encoder 4 --ae-rounds 2 --sup-rounds 2",
 }
+PREPARE = "prepare a.csv b.csv --unlabeled c.csv -o corpus.h5"
+PAGED = "eval model.h5 {} --memory 1M"  # many.csv outgrows that, and so does its corpus
+
+
+def write_files_to_prepare():
+    for seed, name in enumerate("abc"):
+        samples.write_documents(f"{name}.csv", 12, seed)
+
+
+def write_many_rows(graft):
+    large.write_documents("many.csv", large.documents(9000, length=4, labelled=9000))
+    graft.train("many.csv --labels-per-class 5 --self-train 0 --vocab 50", BRIEF["rows.csv"])
+    graft.run("prepare", "many.csv -o many.h5")
 
 
 def contents_here():
@@ -49,7 +65,7 @@ def choose_calls(stacks, few):
     firsts = sorted(1 + np.unique(stacks, return_index=True)[1])
     if EXTENT == "stacks":
         return firsts
-    chance = np.random.default_rng(0)
+    chance, few = np.random.default_rng(0), int(EXTENT or few)
     return sorted({firsts[-1], *chance.permutation(firsts)[: few - 1]})
 
 

@@ -6,7 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import samples
-from faults import BRIEF, assert_same, contents_here, each_fault
+from faults import (
+    BRIEF,
+    PAGED,
+    PREPARE,
+    assert_same,
+    contents_here,
+    each_fault,
+    write_files_to_prepare,
+    write_many_rows,
+)
 from harness import ROOT
 
 CAUSES = {
@@ -64,6 +73,36 @@ def test_a_failed_output_changes_no_file(graft, kind, words):
         assert result.files == before
 
     each_fault(graft, kind, words, check, few=1)
+
+
+@pytest.mark.parametrize("kind", CAUSES)
+def test_a_failed_prepare_keeps_the_old_corpus_and_is_finished_by_the_next(graft, kind):
+    write_files_to_prepare()
+    Path("corpus.h5").write_text("an earlier output")
+
+    def check(result, undisturbed):
+        assert_cannot_write(result, kind)
+        assert result.files["corpus.h5"] == b"an earlier output"
+        assert not [name for name in result.files if name.endswith((".tmp", ".lock"))]
+        graft.run(*PREPARE.split())
+        assert contents_here() == undisturbed.files
+
+    each_fault(graft, kind, PREPARE, check)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows"), [("full", "many.csv"), ("read", "many.csv"), ("read", "many.h5")]
+)
+def test_rows_that_stay_on_a_failing_disk_give_no_result(graft, fast, kind, rows):
+    write_many_rows(fast)
+
+    def check(result, undisturbed):
+        if not result.returncode:
+            return assert_same(result, undisturbed)
+        assert CAUSES.get(kind, "Input/output error") in result.message
+        assert result.stdout == ""
+
+    each_fault(graft, kind, PAGED.format(rows), check)
 
 
 @pytest.mark.usefixtures("released")

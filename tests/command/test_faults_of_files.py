@@ -1,11 +1,13 @@
-"""Damaged files give a clear error or the right result. test_model_files.py has foreign ones."""
+"""Damaged and foreign files give a clear error or the right result."""
 
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
-from faults import EXTENT, contents_here, untimed
+import samples
+from faults import BRIEF, EXTENT, PAGED, contents_here, untimed, write_many_rows
 from harness import ROOT
 
 FORMATS = ROOT / "tests/formats"
@@ -65,3 +67,32 @@ def test_a_damaged_checkpoint_never_resumes_wrongly(fast, method):
     shutil.copy(FORMATS / "rows.csv", ".")
     shutil.copy(FORMATS / f"2/{method}.h5.partial", "model.h5.partial")
     check_damage(fast, "model.h5.partial", "train rows.csv -o model.h5 --resume")
+
+
+@pytest.mark.parametrize(
+    "words", ["predict model.h5 corpus.h5", f"train corpus.h5 {BRIEF['rows.csv']} -o new.h5"]
+)
+def test_a_damaged_corpus_is_never_read_wrongly(fast, words):
+    samples.write_documents("rows.csv")
+    fast.train("rows.csv", BRIEF["rows.csv"])
+    fast.run("prepare", "rows.csv -o corpus.h5")
+    check_damage(fast, "corpus.h5", words)
+
+
+def test_nor_is_one_that_is_read_in_place(fast):
+    write_many_rows(fast)
+    check_damage(fast, "many.h5", PAGED.format("many.h5"))
+
+
+def test_a_newer_corpus_and_another_programs_file_are_refused(graft):
+    """test_model_files.py has the same for models."""
+    samples.write_documents("rows.csv")
+    graft.run("prepare", "rows.csv -o newer.h5")
+    with h5py.File("newer.h5", "r+") as file:
+        file["format_version"][0] += 1
+    assert "upgrade graft" in graft.refuses("train", "newer.h5 -o model.h5")
+    for value in ("another's", np.eye(3), h5py.SoftLink("/format")):
+        with h5py.File("other.h5", "w") as file:
+            file["format"] = value
+        assert "not a graft corpus" in graft.refuses("train", "other.h5 -o model.h5")
+        assert "not a graft model" in graft.refuses("predict", "other.h5 rows.csv")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import samples
-from faults import BRIEF, contents_here, each_fault
+from faults import BRIEF, PREPARE, contents_here, each_fault, write_files_to_prepare
 from harness import arrays, files_here, weights
 
 KILLS = int(os.environ.get("GRAFT_KILLS", 10))
@@ -74,6 +74,18 @@ def test_a_killed_command_leaves_a_whole_output_and_the_next_tidies_up(fast, wor
         assert contents_here() == undisturbed.files
 
     each_fault(fast, "kill", words, check)
+
+
+def test_a_killed_prepare_is_finished_by_the_next(fast):
+    write_files_to_prepare()
+
+    def check(result, undisturbed):
+        assert result.files.get("corpus.h5") in (None, undisturbed.files["corpus.h5"])
+        fast.run(*PREPARE.split())
+        assert contents_here() == undisturbed.files
+        assert files_here() == ["a.csv", "b.csv", "c.csv", "corpus.h5"]
+
+    each_fault(fast, "kill", PREPARE, check, few=6)
 
 
 def test_only_grafts_own_temporary_files_are_removed(fast):

@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 import samples
 import scipy.sparse
-from faults import BRIEF, EXTENT, assert_same, contents_here, each_fault
+from faults import (
+    BRIEF,
+    EXTENT,
+    PAGED,
+    PREPARE,
+    assert_same,
+    contents_here,
+    each_fault,
+    write_files_to_prepare,
+    write_many_rows,
+)
 from harness import ROOT, write_table
 from sklearn.datasets import dump_svmlight_file
 
@@ -33,6 +43,7 @@ def _inputs(_in_an_empty_folder):
     Path("rows.jsonl").write_text("\n".join(lines))
     dump_svmlight_file(scipy.sparse.csr_matrix(counts), labels, "rows.svm")
     np.save("x.npy", dense)
+    write_files_to_prepare()
 
 
 def check_each_allocation(graft, kind, words, few):
@@ -44,7 +55,8 @@ def check_each_allocation(graft, kind, words, few):
         assert "memory" in result.message
         assert undisturbed.stdout.startswith(result.stdout)
         for name, content in result.files.items():
-            assert content in (before.get(name), undisturbed.files.get(name)), name
+            is_part = name.startswith("corpus.h5.partial/") and name.endswith(".h5")
+            assert is_part or content in (before.get(name), undisturbed.files.get(name)), name
 
     each_fault(graft, kind, f"{words} --threads 1", check, few)
 
@@ -59,6 +71,7 @@ RUNS = {
 }
 ON_THE_HOST = {
     "update": "train rows.csv --from evolve.h5 -o model.h5",
+    "prepare": PREPARE,
     "eval": "eval cotrain.h5 rows.csv",
     "report": "report evolve.h5 rows.csv -o report.html",
     "suggest": "suggest cotrain.h5 rows.csv -o next.csv",
@@ -71,6 +84,12 @@ ON_THE_HOST = {
 @pytest.mark.parametrize("name", RUNS | ON_THE_HOST)
 def test_an_allocation_fails_on_the_host(graft, name):
     check_each_allocation(graft, "allocation", (RUNS | ON_THE_HOST)[name], few=3)
+
+
+@pytest.mark.parametrize("rows", ["many.csv", "many.h5"])
+def test_an_allocation_fails_with_rows_on_disk(graft, fast, rows):
+    write_many_rows(fast)
+    check_each_allocation(graft, "allocation", PAGED.format(rows), few=2)
 
 
 @pytest.mark.parametrize("name", RUNS if EXTENT else ["evolve"])
