@@ -59,11 +59,11 @@ def with_fault(graft, fault, log):
     return replace(graft, environment={**graft.environment, **shim})
 
 
-def choose_calls(stacks, few):
-    if EXTENT == "all":
+def choose_calls(stacks, few, by_stack):
+    if EXTENT == "all" and not by_stack:
         return range(1, len(stacks) + 1)
     firsts = sorted(1 + np.unique(stacks, return_index=True)[1])
-    if EXTENT == "stacks":
+    if EXTENT in ("all", "stacks"):
         return firsts
     chance, few = np.random.default_rng(0), int(EXTENT or few)
     return sorted({firsts[-1], *chance.permutation(firsts)[: few - 1]})
@@ -75,11 +75,12 @@ def restore(saved):
     shutil.copytree(saved, ".", dirs_exist_ok=True)
 
 
-def each_fault(graft, kind, words, check, few=2):
+def each_fault(graft, kind, words, check, few=2, by_stack=False):
     """Calls check(result, undisturbed) after each run, and reports all the runs that fail it.
 
     Each starts from the working folder as it is now, and its result has the `files` that it left.
     The calls are counted in the undisturbed run, so each run must make the same ones.
+    `by_stack` is for a command that makes too many for all to be failed.
     """
     with tempfile.TemporaryDirectory() as folder:
         saved, log = shutil.copytree(".", Path(folder, "files")), Path(folder, "log")
@@ -95,7 +96,7 @@ def each_fault(graft, kind, words, check, few=2):
 
         undisturbed = run(0, 0)
         stacks = log.read_text().split()
-        calls, failures = choose_calls(stacks, few), []
+        calls, failures = choose_calls(stacks, few, by_stack), []
         for call in calls:
             try:
                 check(run(call, -signal.SIGKILL if kind == "kill" else [0, 1]), undisturbed)
