@@ -104,10 +104,10 @@ def estimate(large: Run, corpus: Path) -> str:
         rows.append([str(gpus), str(members), *(f"{s * DOCUMENTS / 60:.0f}" for s in parts)])
     header = ["GPUs", "Members", "Host's passes", "GPU's steps", "Feeding them", "Whole"]
     return (
-        f"Measured for a document: {corpus.stat().st_size / large.rows:.0f} bytes in the corpus, at "
-        f"most {row_bytes:.0f} in the shuffled file, and {host * 1e6:.0f} µs outside the steps. Counted "
-        f"for a member: {member_flops / 1e6:.1f} MFLOP a row, and {member_bytes / 1e6:.0f} MB a "
-        f"step. In **estimated** minutes:\n\n{table(header, rows)}"
+        f"Measured for a document: {corpus.stat().st_size / large.rows:.0f} bytes in the corpus, "
+        f"at most {row_bytes:.0f} in the shuffled file, and {host * 1e6:.0f} µs outside the "
+        f"steps.\nCounted for a member: {member_flops / 1e6:.1f} MFLOP a row, and "
+        f"{member_bytes / 1e6:.0f} MB a step. In **estimated** minutes:\n\n{table(header, rows)}"
     )
 
 

@@ -158,7 +158,8 @@ def test_a_second_try_reads_only_what_is_left(graft):
 
 def test_what_is_no_corpus_is_named(graft):
     samples.write_documents("a.csv")
-    graft.run("prepare", "- -o corpus", stdin=Path("a.csv").open())
+    with open("a.csv") as file:
+        graft.run("prepare", "- -o corpus", stdin=file)
     graft.train("corpus", samples.EVOLVE)
     assert "is a model" in graft.refuses("predict", "model.h5 model.h5")
     assert "is a prepared corpus" in graft.refuses("predict", "corpus a.csv")

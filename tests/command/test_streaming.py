@@ -13,7 +13,10 @@ import samples
 from harness import arrays, files_here, stop_at_a_checkpoint, weights, write_table
 
 EVOLVE = "text.csv --members 2 --hidden 6 --pool 2 --generations 1 --vocab 300 --self-train 1"
-VIEWS = "views.csv --text text --features x=3-30 --features rare=31-32 --members 2 --encoder 8 --vocab 300 --cycles 1"
+VIEWS = (
+    "views.csv --text text --features x=3-30 --features rare=31-32 "
+    "--members 2 --encoder 8 --vocab 300 --cycles 1"
+)
 RUNS = {
     "evolve": EVOLVE,
     "evolve, two epochs": f"{EVOLVE} --epochs 2 --batch 1000 --test-fraction 0.2",
