@@ -266,7 +266,7 @@ static const char *setting_to_lower(const run_plan *run)
     if (setting(run, SET_BATCH) > 16 * BATCH_ROWS)
         return "--batch";
     return method_of(model) == &evolve_method ? "--members, --hidden, --pool or --vocab"
-                                              : "--members, --encoder or --vocab";
+                                              : "--members or --encoder";
 }
 
 /* Buffers grow with the cap, and so do the raw rows that stay in memory. */

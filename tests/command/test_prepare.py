@@ -82,8 +82,11 @@ def test_a_corpus_stands_for_its_inputs(graft, inputs):
     assert weights(prepared) == weights(raw)
     assert prepared["data/fingerprint"] == raw["data/fingerprint"]
     expected = graft.table("predict", "raw.h5", files_of(inputs))
-    assert graft.table("predict", "raw.h5 corpus.h5") == expected
     assert graft.table("predict", "model.h5", files_of(inputs)) == expected
+    if "a.ft" in inputs:  # whose blank lines are no rows in training
+        given = (Path("a.ft").read_text() * 2).splitlines()
+        expected = [row for row, line in zip(expected, given, strict=True) if line]
+    assert graft.table("predict", "raw.h5 corpus.h5") == expected
 
 
 def test_words_and_columns_are_matched_by_name(graft):
@@ -128,7 +131,7 @@ def test_a_large_corpus_is_read_in_place_and_threads_change_nothing(fast):
     fast.run("prepare", "views.csv -o corpus.h5 --threads 4", columns)
     assert Path("one.h5").read_bytes() == Path("corpus.h5").read_bytes()
     assert arrays("corpus.h5")["data/counts"][0] > 4
-    flags = "--members 1 --encoder 8 --vocab 300 --cycles 1 --sup-rounds 9 --self-train 1"
+    flags = "--members 1 --encoder 8 --cycles 1 --sup-rounds 9 --self-train 1"
     for views in ("", "--views x"):
         raw = fast.train("views.csv", columns, flags, views)
         assert weights(fast.train("corpus.h5 --memory 100M", flags, views)) == weights(raw)

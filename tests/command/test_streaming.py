@@ -15,7 +15,7 @@ from harness import arrays, files_here, stop_at_a_checkpoint, weights, write_tab
 EVOLVE = "text.csv --members 2 --hidden 6 --pool 2 --generations 1 --vocab 300 --self-train 1"
 VIEWS = (
     "views.csv --text text --features x=3-30 --features rare=31-32 "
-    "--members 2 --encoder 8 --vocab 300 --cycles 1"
+    "--members 2 --encoder 8 --cycles 1"
 )
 RUNS = {
     "evolve": EVOLVE,
@@ -72,7 +72,7 @@ def test_streaming_is_sound_and_resumes_under_another_cap(fast, graft):
 def test_a_gpu_streams_what_it_cannot_hold(emulator):
     large.write_documents("few.csv", large.documents(31000, length=12, labelled=40))
     run = (
-        "few.csv --method cotrain --preset paper --members 1 --encoder 4 --vocab 40 --cycles 1 "
+        "few.csv --method cotrain --preset paper --members 1 --encoder 4 --cycles 1 "
         "--ae-rounds 4 --sup-rounds 1 --batch 8"
     )
     assert weights(emulator.train(run, streaming(emulator, run))) == weights(emulator.train(run))
