@@ -101,11 +101,13 @@ static void add_input_noise(device *on, pass *run, int32_t members)
     args.input = run->input;
     args.input_stride = 0;
     args.spread = n->input_spread;
+    sparse_batch words = run->shared_input->sparse;
+    words.sources = (int32_t *)n->sources; // and not the places among the rows in memory
     if (is_sparse(run, 0))
         RUN(on, corrupt, .members = members,
             .stream = {n->stream.seed, DRAW_NOISE, n->stream.serial}, .step = n->step,
             .drop_below = (uint32_t)(n->input_dropout * 0x1p32), .gain = 1 / (1 - n->input_dropout),
-            .batch = run->shared_input->sparse, .values = n->input);
+            .batch = words, .values = n->input);
     else
         on->ops.perturb(on, &args);
     run->input = n->input;
