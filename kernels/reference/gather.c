@@ -7,13 +7,14 @@
 /* A counting sort of the entries by column, which keeps the rows in order. */
 static void index_columns(const sparse_batch *x)
 {
-    int32_t *next = x->scratch;
+    int32_t *next = x->column_starts + 1; // each column's start moves on to its end
     memset(x->column_starts, 0, ((size_t)x->width + 1) * sizeof *x->column_starts);
     for (int32_t e = 0; e < x->row_starts[x->rows]; e++)
-        x->column_starts[x->columns[e] + 1]++;
-    for (int32_t c = 0; c < x->width; c++) {
-        next[c] = x->column_starts[c];
-        x->column_starts[c + 1] += x->column_starts[c];
+        next[x->columns[e]]++;
+    for (int32_t c = 0, start = 0, width = x->width; c < width; c++) {
+        int32_t count = next[c];
+        next[c] = start;
+        start += count;
     }
     for (int32_t r = 0; r < x->rows; r++)
         for (int32_t e = x->row_starts[r]; e < x->row_starts[r + 1]; e++) {
