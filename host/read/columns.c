@@ -220,7 +220,7 @@ static graft_status match_view(const header *head, const view_layout *view, cons
 
 static graft_status match_views(const header *head, const layout *views, column_plan *plan)
 {
-    plan->views = calloc(views->view_count, sizeof *plan->views);
+    plan->views = calloc(views->view_count + 1L, sizeof *plan->views);
     if (!plan->views)
         return OUT_OF_MEMORY(head->in->context);
     plan->view_count = views->view_count;

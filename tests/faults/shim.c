@@ -34,7 +34,9 @@
 #define NEXT(name)                                                                                 \
     __extension__({                                                                                \
         static __typeof__(&(name)) _Atomic next;                                                   \
-        next ? next : (next = (__typeof__(&(name)))dlsym(RTLD_NEXT, #name));                       \
+        if (!next)                                                                                 \
+            next = (__typeof__(&(name)))dlsym(RTLD_NEXT, #name);                                   \
+        atomic_load(&next);                                                                        \
     })
 
 #define ALLOCATION_FAILS() allocation_fails((uintptr_t)__builtin_return_address(0))
