@@ -146,3 +146,12 @@ def test_a_bad_array_is_refused_with_the_cause(graft, array, cut, message):
     Path("x.npy").write_bytes(Path("x.npy").read_bytes()[:cut])
     assert message in graft.refuses("train", "x.npy --labels y.npy -o model.h5")
     assert files_here() == ["x.npy", "y.npy"]
+
+
+def test_an_svmlight_file_of_comments_has_no_rows_for_any_model(graft):
+    dense, _, labels = samples.views()
+    np.save("x.npy", dense)
+    np.save("y.npy", labels)
+    graft.train("x.npy --labels y.npy", samples.COTRAIN)
+    Path("empty.svm").write_text("# nothing\n")
+    assert "empty.svm has no rows" in graft.refuses("predict", "model.h5 empty.svm")
