@@ -71,6 +71,12 @@ typedef enum {
 #define FIRST_DATA_SETTING SET_FORMAT
 #define LAST_DATA_SETTING SET_GROUP
 
+/* A model's columns are in its layout. Of its settings, rows read for it take only these. */
+static inline bool is_inherited(setting_id id)
+{
+    return id == SET_NO_HEADER || id == SET_MISSING_LABEL || id == SET_MATRIX || id == SET_PRESENT;
+}
+
 typedef enum { METHOD_EVOLVE, METHOD_COTRAIN, METHOD_COUNT } method_id;
 typedef enum { PRESET_DEFAULT, PRESET_PAPER, PRESET_COUNT } preset_id;
 

@@ -19,7 +19,6 @@ void graft_data_free(graft_data *data)
     free(data->group_column);
     layout_free(&data->layout);
     settings_free(&data->settings);
-    settings_free(&data->prepared_with);
     list_free(&data->ids);
     list_free(&data->labels);
     list_free(&data->kept_names);

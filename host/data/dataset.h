@@ -17,9 +17,9 @@ typedef struct {
 
 struct graft_data {
     layout layout;
-    settings settings;        // of columns and splits, as they were when the data was made
-    settings prepared_with;   // if every input is a corpus, the first one's
-    bool used[SETTING_COUNT]; // by some input
+    settings settings; // of columns and splits, as they were when the data was made
+    bool is_from_corpus[SETTING_COUNT]; // of those: the first input is a corpus that had it
+    bool used[SETTING_COUNT];           // by some input
     char *group_column;
     bool for_model, is_split;
     bool is_view_file;   // its rows are to be joined with other files'

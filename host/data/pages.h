@@ -44,6 +44,8 @@ struct pages {
     int32_t threads;
     int64_t cuts; // how often the views have been emptied
     page_source spool, referred;
+    int32_t referrals; // how many sources have been referred to
+    int32_t most_rows; // in a page, if fewer than usual
     page_receiver *receive;
     void *user;
     arena memory; // owns the sources

@@ -146,7 +146,8 @@ graft_status pages_flush(graft_context *context, graft_data *data)
 
 static bool is_full(const graft_data *data, const raw_view *views, int32_t rows)
 {
-    return rows >= PAGE_ROWS || bytes_of(data, views, rows) >= PAGE_BYTES;
+    int32_t most = data->pages->most_rows ? LEAST(data->pages->most_rows, PAGE_ROWS) : PAGE_ROWS;
+    return rows >= most || bytes_of(data, views, rows) >= PAGE_BYTES;
 }
 
 /* Moves all the rows so far to disk. */
@@ -229,6 +230,7 @@ graft_status pages_begin_referring(reader *in, page_source source)
     if (!in->data->pages)
         TRY(start_paging(in->context, in->data));
     in->data->pages->referred = source;
+    in->data->pages->referrals++;
     return GRAFT_OK;
 }
 

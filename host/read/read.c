@@ -74,8 +74,6 @@ graft_status read_path(reader *in, const char *path)
     if (status == GRAFT_OK)
         status = explain_reading(in, &from, read_input(in, &from));
     text_file_close(&from.text);
-    if (from.format != FORMAT_CORPUS)
-        settings_free(&data->prepared_with);
     TRY(pages_end_input(in, status));
     if (!in->rows)
         return FAIL(in->context, DATA, "%s has no rows", in->path);

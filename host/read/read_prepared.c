@@ -9,6 +9,8 @@
 #include "host/read/spare_ids.h"
 #include "host/store/corpus_file.h"
 
+enum { MOST_OPEN = 16 }; // files at once; the rows of any more are copied
+
 typedef struct {
     char *path;
     corpus_file file;
@@ -44,30 +46,86 @@ static graft_status load_chunk(graft_context *context, void *self, int64_t chunk
     return corpus_read_view(context, &corpus->file, (int32_t)chunk, corpus->views[view], to);
 }
 
-/* A flag may be repeated from `prepare`, and a model remembers how its corpus was read. */
+static bool names_column(const char *given, const char *column)
+{
+    return !column || !strcasecmp(given, column);
+}
+
+static bool names_texts(const char *given, const layout *views)
+{
+    for (const view_layout *view = views->views; view < views->views + views->view_count; view++)
+        for (int32_t i = 0; view->is_text && i < view->columns.count; i++)
+            if (!strcasestr(given, list_at(&view->columns, i)))
+                return false;
+    return true;
+}
+
+/* Whether a flag that `prepare` was not given asks for other columns than the corpus has. */
+static bool contradicts(const reader *in, const layout *views, setting_id id, const char *given)
+{
+    switch (id) {
+    case SET_TEXT:
+        return !names_texts(given, views);
+    case SET_FEATURES:
+        return in->data->for_model || !in->data->layout.view_count;
+    case SET_LABEL:
+        return in->role != GRAFT_ROWS_UNLABELLED && !names_column(given, views->label_column);
+    case SET_ID:
+        return !names_column(given, views->id_column);
+    default:
+        return false;
+    }
+}
+
+/* If the first input is a corpus, later files and the model are read as its inputs were. */
 static graft_status take_settings(corpus_reader *r)
 {
     reader *in = r->in;
     graft_data *data = in->data;
     const corpus_file *file = &r->corpus->file;
-    bool is_first = !data->layout.view_count;
     for (setting_id id = 0; id < SETTING_COUNT; id++) {
         const char *given = data->settings.given[id], *stored = file->settings.given[id];
         bool repeats = given && stored && values_equal(id, given, stored);
-        data->used[id] |= repeats;
-        if (is_first && given && !repeats && (id == SET_TEXT || id == SET_FEATURES))
+        if (given && !repeats && contradicts(in, &file->layout, id, given))
             return FAIL(in->context, USAGE,
-                        "--%s names columns of a table, and %s is %s: give it to `graft prepare`",
-                        setting_table[id].shown.name, in->path, in->kind);
-        if (is_first)
-            TRY(settings_put(in->context, &data->prepared_with, id, stored));
+                        "--%s %s: %s is %s, whose columns are chosen already; give the flag to "
+                        "`graft prepare`",
+                        setting_table[id].shown.name, given, in->path, in->kind);
+        data->used[id] |= repeats || (id == SET_LABEL && file->layout.label_column) ||
+                          (id == SET_ID && file->layout.id_column);
+        if (given || !stored || data->layout.view_count ||
+            !(is_inherited(id) || id == SET_TRANSPOSE))
+            continue;
+        TRY(settings_put(in->context, &data->settings, id, stored));
+        data->used[id] = data->is_from_corpus[id] = true;
     }
+    return GRAFT_OK;
+}
+
+/* Rows without groups would be split from the others of theirs. */
+static graft_status take_names(corpus_reader *r)
+{
+    reader *in = r->in;
+    graft_data *data = in->data;
+    const corpus_file *file = &r->corpus->file;
+    bool is_first = !data->rows && !data->rows_gone,
+         needs_groups = in->role != GRAFT_ROWS_UNLABELLED,
+         has_groups = data->group_column || data->settings.given[SET_GROUP];
+    if (data->for_model)
+        return GRAFT_OK;
+    if (needs_groups && has_groups && !file->group_column)
+        return FAIL(in->context, DATA, "%s has no groups: prepare it with --group", in->path);
+    if (needs_groups && !has_groups && file->group_column && !is_first)
+        return FAIL(in->context, DATA,
+                    "%s has groups, and the rows before it have none: read all with --group",
+                    in->path);
     char **names[] = {&data->layout.label_column, &data->layout.id_column, &data->group_column};
-    const char *own[] = {file->layout.label_column, file->layout.id_column, file->group_column};
-    for (int32_t i = 0; !data->for_model && i < LENGTH(names); i++)
+    const char *own[] = {file->layout.label_column, file->layout.id_column,
+                         needs_groups ? file->group_column : NULL};
+    for (int32_t i = 0; i < LENGTH(names); i++)
         if (own[i] && !*names[i] && !(*names[i] = strdup(own[i])))
             return OUT_OF_MEMORY(in->context);
-    data->layout.has_view_files |= is_first && file->layout.has_view_files;
+    data->layout.has_view_files |= !data->layout.view_count && file->layout.has_view_files;
     return GRAFT_OK;
 }
 
@@ -113,6 +171,7 @@ static graft_status settle(corpus_reader *r)
     reader *in = r->in;
     const corpus_file *file = &r->corpus->file;
     TRY(take_settings(r));
+    TRY(take_names(r));
     for (int32_t v = 0; v < file->layout.view_count; v++) {
         const view_layout *view = &file->layout.views[v];
         TRY(blocks_add(in, &r->set, view->name, view->is_text, view->width));
@@ -134,8 +193,10 @@ static bool can_stay_on_disk(const corpus_reader *r)
 {
     const graft_data *data = r->in->data;
     struct stat file;
-    bool can = data->resident_bytes && !(data->pages && data->pages->receive) && !r->is_indexed &&
-               stat(r->corpus->path, &file) == 0 && 3 * file.st_size > data->resident_bytes;
+    bool can = data->resident_bytes &&
+               !(data->pages && (data->pages->receive || data->pages->referrals >= MOST_OPEN)) &&
+               !r->is_indexed && stat(r->corpus->path, &file) == 0 &&
+               3 * file.st_size > data->resident_bytes;
     for (int32_t v = 0; can && v < data->layout.view_count; v++)
         can = r->corpus->views[v] == NO_BLOCK ||
               have_same_columns(&data->layout.views[v], &r->set.shapes.views[r->corpus->views[v]]);

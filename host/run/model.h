@@ -45,12 +45,6 @@ struct graft_model {
     float *weights;
 };
 
-/* A model's columns are in its layout. Of its settings, rows read for it take only these. */
-static inline bool is_inherited(setting_id id)
-{
-    return id == SET_NO_HEADER || id == SET_MISSING_LABEL || id == SET_MATRIX || id == SET_PRESENT;
-}
-
 /* One for each view, and then the auto-encoders' own if evolve's head reads words too. */
 int32_t model_inputs(const graft_model *model);
 

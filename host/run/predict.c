@@ -8,7 +8,7 @@
 #include "host/run/devices.h"
 #include "host/run/method.h"
 
-enum { BATCH_ROWS = 512 };
+enum { BATCH_ROWS = 512, RESULTS_IN_PAGE = 1 << 20 };
 
 /* A model on a device, for one piece of the rows after another. */
 typedef struct predictor {
@@ -113,6 +113,12 @@ static graft_status run_model(predictor *p, arena *memory, selection rows, const
     return GRAFT_OK;
 }
 
+static int64_t width_of(const graft_model *model, int32_t output)
+{
+    output_shape shape = method_of(model)->shape_of(model, output);
+    return (int64_t)shape.width * (output == OUTPUT_PROBABILITIES ? 1 : shape.members);
+}
+
 static graft_status predictor_open(predictor *p, const graft_data *data)
 {
     const graft_model *model = p->job.model;
@@ -120,8 +126,7 @@ static graft_status predictor_open(predictor *p, const graft_data *data)
     const char *untrained = p->job.output < 0 ? method_of(model)->untrained(model) : NULL;
     if (untrained)
         warning(p->context, "%s", untrained);
-    output_shape shape = method_of(model)->shape_of(model, p->job.output);
-    p->width = (int64_t)shape.width * (p->job.output == OUTPUT_PROBABILITIES ? 1 : shape.members);
+    p->width = width_of(model, p->job.output);
     TRY(device_open(p->context, FOR_INFERENCE, &p->memory.on));
     TRY(device_quick_check(p->context, p->memory.on));
     p->job.weights = (float *)SHARED(&p->memory, float, model->weight_count, model->weights);
@@ -215,8 +220,7 @@ graft_status graft_embedding_width(graft_context *context, const graft_model *mo
 {
     int32_t output;
     TRY(find_layer(context, model, layer_name, &output));
-    output_shape shape = method_of(model)->shape_of(model, output);
-    *width = shape.members * shape.width;
+    *width = (int)width_of(model, output);
     return GRAFT_OK;
 }
 
@@ -261,6 +265,7 @@ graft_status graft_data_stream(graft_context *context, graft_data *data, const g
     if (layer_name)
         TRY(find_layer(context, model, layer_name, &output));
     TRY(pages_hand_to(context, data, receive_page, NULL));
+    data->pages->most_rows = (int32_t)(RESULTS_IN_PAGE / width_of(model, output) + 1);
     predictor *p = data->pages->user = ON_HOST(&data->pages->memory, predictor, 1);
     if (!arena_adopt(&data->pages->memory, p, predictor_close))
         return OUT_OF_MEMORY(context);

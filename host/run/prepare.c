@@ -91,8 +91,8 @@ static graft_status fit_model(graft_context *context, arena *memory, const graft
     }
     TRY(settings_resolve(context, &context->settings, chosen, &model->settings));
     for (setting_id id = 0; id < SETTING_COUNT; id++)
-        if ((is_inherited(id) || id == SET_TRANSPOSE) && !model->settings.given[id])
-            TRY(settings_put(context, &model->settings, id, data->prepared_with.given[id]));
+        if (data->is_from_corpus[id])
+            TRY(settings_put(context, &model->settings, id, data->settings.given[id]));
     TRY(layout_copy(context, &data->layout, &model->layout));
     TRY(dataset_fingerprint(context, data, &model->fingerprint));
     model->transforms = calloc(model_inputs(model), sizeof *model->transforms);

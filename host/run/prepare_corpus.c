@@ -101,6 +101,7 @@ static graft_status read_part(preparing *p, const char *part, const char *source
 {
     reader in = reader_for(p->context, p->data, role);
     in.path = part;
+    in.kind = "a prepared corpus";
     graft_status status = pages_end_input(&in, read_prepared(&in));
     if (status == GRAFT_ERROR_DATA)
         set_message(p->context, "%s; start afresh with --force", graft_message(p->context));

@@ -1,6 +1,7 @@
 """graft prepare: a corpus stands for its inputs in every command."""
 
 import os
+import shutil
 from pathlib import Path
 
 import h5py
@@ -167,7 +168,7 @@ def test_what_is_no_corpus_is_named(graft):
     assert "is a model" in graft.refuses("predict", "model.h5 model.h5")
     assert "is a prepared corpus" in graft.refuses("predict", "corpus a.csv")
     assert "which this command uses" in graft.refuses("prepare", "a.csv -o a.csv", status=2)
-    assert "graft prepare" in graft.refuses("train", "corpus --text text -o new.h5", status=2)
+    assert "graft prepare" in graft.refuses("train", "corpus --text body -o new.h5", status=2)
     assert "no input is one" in graft.refuses("prepare", "a.csv --present p -o new.h5", status=2)
     assert files_here() == ["a.csv", "corpus", "model.h5"]
 
@@ -208,3 +209,29 @@ def test_the_format_that_prepare_writes_has_a_file_here(graft):
     samples.write_documents("a.csv")
     graft.run("prepare", "a.csv -o corpus.h5")
     assert str(arrays("corpus.h5")["format_version"][0]) in {path.stem for path in RELEASED}
+
+
+def test_flags_hold_for_a_corpus_as_for_its_table(graft):
+    rows = [("unk" if i % 4 else c, t, "x", i // 6) for i, (c, t) in enumerate(samples.documents())]
+    write_table("a.csv", ["team", "subject", "body", "g"], rows)
+    columns = "--text subject --label team"
+    graft.run("prepare", "a.csv -o plain.h5 --missing-label unk", columns)
+    graft.run("prepare", "plain.h5 -o again.h5")
+    graft.run("prepare", "a.csv -o grouped.h5 --missing-label unk --group g", columns)
+    assert len(graft.train("again.h5 a.csv --test a.csv", columns, samples.EVOLVE)["classes"]) == 3
+    assert graft.json("eval", "model.h5 a.csv")["rows"] == 15
+    for words in ("--text body", "--label g"):
+        assert "chosen already" in graft.refuses("eval", "model.h5 plain.h5", words, status=2)
+    for inputs in ("plain.h5 grouped.h5", "grouped.h5 plain.h5", "plain.h5 a.csv --group g"):
+        assert "groups" in graft.refuses("train", inputs, "-o new.h5")
+    graft.train("grouped.h5 --unlabeled plain.h5", samples.EVOLVE)
+
+
+def test_many_corpora_need_few_open_files(fast):
+    samples.write_documents("a.csv", 2000)
+    fast.run("prepare", "a.csv -o corpus.h5")
+    fast.train("corpus.h5", samples.EVOLVE)
+    shards = [shutil.copy("corpus.h5", f"{i}.h5") for i in range(40)]
+    expected = fast.json("eval", "model.h5", shards)
+    fast.launcher = ("prlimit", "--nofile=40")
+    assert fast.json("eval", "model.h5 --memory 1M", shards) == expected

@@ -144,6 +144,13 @@ def test_answers_take_constant_memory(fast, words):
     assert peaks[1] < peaks[0] + 8
 
 
+def test_wide_codes_keep_within_the_cap(fast):
+    large.write_documents("few.csv", large.documents(9000))
+    samples.write_documents("rows.csv")
+    fast.train("rows.csv --members 16 --hidden 256 --pool 1 --generations 0 --epochs 1")
+    assert large.peak_megabytes(fast, "embed", "model.h5 few.csv -o out.npy --memory 64M") < 64
+
+
 @pytest.mark.usefixtures("_model")
 def test_streamed_answers_are_each_rows_own(fast):
     rows = large.documents()
