@@ -15,7 +15,7 @@ import topics
 from command import GRAFT, ROOT, Json, fill_page, table
 
 CAP = 256
-MEMBERS, NODES, WORDS, POOL, GENERATIONS, BATCH = 4, 40, 10000, 3, 1, 128
+MEMBERS, NODES, WORDS, POOL, GENERATIONS, BATCH = 4, 40, 10000, 3, 0, 128
 EPOCHS = POOL + GENERATIONS
 MODEL = (
     f"--device cpu --threads 1 --members {MEMBERS} --hidden {NODES} --vocab {WORDS} "
