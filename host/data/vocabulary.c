@@ -94,7 +94,8 @@ static bool clear_rows_with(ranking *r, int32_t width)
 {
     if (!RESERVE(r->rows_with, r->rows_capacity, width + 1L))
         return false;
-    memset(r->rows_with, 0, width * sizeof *r->rows_with);
+    for (int32_t column = 0; column < width; column++)
+        r->rows_with[column] = 0;
     return true;
 }
 

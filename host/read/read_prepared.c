@@ -156,7 +156,7 @@ static void move_indices(corpus_reader *r, raw_view *view)
     const view_layout *ours = r->in->data->layout.views;
     int32_t shift = r->set.shapes.views->first_index - ours->first_index;
     int64_t kept = 0, e = 0;
-    for (int32_t row = 0; row < r->set.rows; view->ends[row++] = kept)
+    for (int32_t row = 0; view->ends && row < r->set.rows; view->ends[row++] = kept)
         for (; e < view->ends[row]; e++) {
             entry item = {view->entries[e].column + shift, view->entries[e].value};
             view->entries[kept] = item;

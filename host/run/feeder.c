@@ -131,7 +131,7 @@ static int fill_row(feeder *f, load *into, int64_t row, int64_t epoch, int64_t a
     if (error || (error = read_row(f, place, &into->input, row, &heading)))
         return error;
     into->numbers[row] = heading.number;
-    if (into->target.starts)
+    if (into->target.is_sparse)
         put_target(f, into, row, epoch, heading.row);
     return 0;
 }
@@ -145,9 +145,9 @@ static void *fill(void *self)
     for (int64_t row = 0; row < into->input.rows; row++) {
         int64_t step = f->wanted * plan->steps_in_load + row / plan->batch_rows,
                 at = step % plan->batches * plan->batch_rows + row % plan->batch_rows;
-        if (into->input.starts)
+        if (into->input.is_sparse)
             into->input.starts[row + 1] = into->input.starts[row];
-        if (into->target.starts)
+        if (into->target.is_sparse)
             into->target.starts[row + 1] = into->target.starts[row];
         if (!f->failure && at < plan->count)
             f->failure = fill_row(f, into, row, step / plan->batches, at);

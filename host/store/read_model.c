@@ -211,7 +211,7 @@ graft_status model_file_read_state(graft_context *context, const char *path, int
 
 graft_status graft_model_load(graft_context *context, const char *path, graft_model **model)
 {
-    position stopped;
+    position stopped = {0};
     TRY(model_file_read(context, path, model, &stopped));
     (*model)->unfinished_steps = stopped.step;
     if (stopped.is_checkpoint)
