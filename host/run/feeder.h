@@ -14,7 +14,7 @@ graft_status feeder_sample(const supply *rows, phase *now, int32_t count, matrix
 /* The most that one load takes, unless a single step needs more. */
 static inline int64_t load_bytes(const device *on)
 {
-    return on->memory ? 16 << 20 : 2 << 20;
+    return on->memory ? LEAST(on->memory / 64, 16 << 20) : 2 << 20;
 }
 
 #endif

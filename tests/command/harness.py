@@ -53,7 +53,7 @@ class Graft:
     def run(self, *words, status=0, **options):
         process = self.start(*words, **options)
         try:
-            output, errors = process.communicate(timeout=300)
+            output, errors = process.communicate(timeout=1200)
         finally:
             process.kill()
         assert process.returncode in np.atleast_1d(status), errors

@@ -56,7 +56,7 @@ def test_a_checkpoint_moves_from_the_cpu(gpu, graft):
     [
         ("wrong-products", "", "fails its check, and was not used: dense"),
         ("no-code", "", "cannot use cuda:0: loading graft's kernels"),
-        ("small-memory", "--members 1000 --hidden 100", "out of memory on cuda:0"),
+        ("small-memory", "--members 1000 --hidden 100", "on cuda:0, which has 8M free: lower"),
         ("old-card", "--precision bf16", "cuda:0 has no bf16 products"),
         ("no-graphs", "", "cudaGraphInstantiateWithFlags"),
         ("lost", "", "cuda:0 failed: cudaStreamSynchronize"),

@@ -70,13 +70,22 @@ def test_streaming_is_sound_and_resumes_under_another_cap(fast, graft):
     assert "streaming" in stop_at_a_checkpoint(graft, EVOLVE, cap)
 
 
-def test_a_gpu_streams_what_it_cannot_hold(emulator):
-    large.write_documents("few.csv", large.documents(31000, length=12, labelled=40))
-    run = (
-        "few.csv --method cotrain --preset paper --members 1 --encoder 4 --cycles 1 "
-        "--ae-rounds 4 --sup-rounds 1 --batch 8"
-    )
-    assert weights(emulator.train(run, streaming(emulator, run))) == weights(emulator.train(run))
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--method cotrain --encoder 2 --cycles 1 --ae-rounds 12 --sup-rounds 1 --batch 16",
+        "--hidden 2 --pool 1 --generations 0 --vocab 64 --epochs 1 --batch 2000 --max-share 1",
+    ],
+)
+def test_a_gpu_streams_what_it_cannot_hold(emulator, flags):
+    text = " ".join(f"w{i}" for i in range(40))
+    rows = large.documents(24000, length=1, labelled=12)
+    large.write_documents("rows.csv", [(*row[:2], f"{row[2]} {text}") for row in rows])
+    run = f"rows.csv --preset paper --members 1 {flags}"
+    resident = emulator.train(run)
+    emulator.environment["EMULATED_FAULT"] = "small-memory"
+    assert "streaming the rows" in emulator.run("train", run, "-o streamed.h5").stderr
+    assert weights(arrays("streamed.h5")) == weights(resident)
 
 
 @pytest.mark.parametrize("run", ["evolve", "cotrain"])
