@@ -81,7 +81,7 @@ sampler sampler_plan(const supply *rows, autoencoder shape, phase *now)
                             .target_starts = rows->target.sparse.column_starts,
                             .entries_per_mass = (float)(usual_entries(rows, now) / ALL_MASS),
                             .fewest_drawn = places / FEWEST_DRAWN_IN + 1,
-                            .sample = {words, places}}};
+                            .sample = {.vocabulary = words, .places = places}}};
     s.choice.masses = upload_masses(memory, rows);
     s.choice.sample.words = ON_DEVICE(memory, int32_t, places + 1L);
     s.choice.sample.offsets = ON_DEVICE(memory, float, places);

@@ -44,7 +44,7 @@ static void read_description(corpus_file *in)
 
 graft_status corpus_open(graft_context *context, const char *path, corpus_file *opened)
 {
-    *opened = (corpus_file){.from = {context, path, hdf5_open(path)}, .is_open = true};
+    *opened = (corpus_file){.from = {context, path, hdf5_open(path), 0}, .is_open = true};
     graft_status status = check_format(&opened->from, "corpus", CORPUS_VERSION);
     if (status == GRAFT_OK)
         read_description(opened);

@@ -145,7 +145,7 @@ static choose_words_args choosing(trial *t, case_shape s, const int32_t *input_s
                            .target_starts = target_starts,
                            .entries_per_mass = 2e-9F * (float)s.words,
                            .fewest_drawn = 3,
-                           .sample = {s.words, places}};
+                           .sample = {.vocabulary = s.words, .places = places}};
     int32_t *masses = trial_host(t, s.words);
     for (int32_t word = 0; masses && word < s.words; word++)
         masses[word] = 1 + (INT32_MAX / s.words - 1) / (int32_t)(1 + trial_draw(t) % 64);
