@@ -123,7 +123,7 @@ def main() -> None:
             measure("train, resident", few, f"{train}resident.h5 {small} --memory 16G"),
             measure("train", few, f"{train}small.h5 {small} {cap}", streams=True),
             measure("train", many, f"{train}large.h5 {large} {cap}", streams=True),
-            measure("prepare", many, f"prepare {large} -o {corpus} {cap}"),
+            measure("prepare", many, f"prepare {large} -o {corpus} {cap} --json"),
             measure(
                 "predict, from the corpus",
                 many,
