@@ -1,6 +1,7 @@
 """Several ranks under Open MPI, kept to this machine's loopback."""
 
 import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +28,7 @@ ON_LOOPBACK = {
     "LSAN_OPTIONS": "detect_leaks=0",  # Open MPI has its own
 }
 MPIRUN = "mpirun --oversubscribe --bind-to none --stdin none --timeout 200"
-LEAVE_PID = "echo $$ >$OMPI_COMM_WORLD_RANK.pid"
+LEAVE_PID = "exec 9>$OMPI_COMM_WORLD_RANK.pid; flock 9; echo $$ >&9"
 
 
 def on_ranks(graft, count, *scripts, hosts="localhost"):
@@ -71,9 +72,6 @@ def pid_of(rank):
     return int(Path(f"{rank}.pid").read_text())
 
 
-def has_ended(pid):
-    """In a container, nothing may reap an orphan."""
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
+def has_ended(rank, within):
+    """A rank keeps its file locked while it lives. mpirun does not wait for those it kills."""
+    return subprocess.run(["flock", "--wait", str(within), f"{rank}.pid", "true"]).returncode == 0

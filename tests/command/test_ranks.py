@@ -191,10 +191,11 @@ def test_a_killed_rank_ends_the_job_and_blocks_nobody(fast, rank):
     ranks = on_ranks(fast, 2, LEAVE_PID, LEAVE_PID)
     process = ranks.start("train", ENDLESS, "--checkpoint-every 0")
     wait_for_a_checkpoint(process)
+    assert not has_ended(1 - rank, within=0)
     os.kill(pid_of(rank), signal.SIGKILL)
     process.communicate()
     assert process.returncode == 128 + signal.SIGKILL
-    assert has_ended(pid_of(1 - rank))
+    assert has_ended(1 - rank, within=60)
     assert len(fast.table("predict", "model.h5.partial rows.csv")) == 60
     fast.train(EVOLVE, "--force")
     assert outputs_here() == ["model.h5"]
