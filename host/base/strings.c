@@ -58,6 +58,12 @@ bool list_extend(string_list *list, const char *text, size_t length)
     return true;
 }
 
+bool list_make_room(string_list *list, int32_t count, int64_t bytes)
+{
+    list->count = make_room(list, bytes, count) ? count : 0;
+    return list->count == count;
+}
+
 void list_drop_first(string_list *list, int32_t count)
 {
     count = LEAST(count, list->count);
@@ -110,6 +116,11 @@ void list_free(string_list *list)
         free(list->ends);
     }
     *list = (string_list){0};
+}
+
+uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash_bytes(hash, "\xff", 1);
 }
 
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length)
@@ -192,10 +203,10 @@ int32_t set_add(string_set *set, const char *text, size_t length)
     return slot->number - 1;
 }
 
-bool set_add_packed(string_set *set, const char *strings, int64_t bytes)
+bool set_add_all(string_set *set, const string_list *more)
 {
-    for (size_t at = 0, length; at < (size_t)bytes; at += length + 1)
-        if (set_add(set, strings + at, length = strnlen(strings + at, bytes - at)) < 0)
+    for (int32_t i = 0; i < more->count; i++)
+        if (set_add(set, list_at(more, i), list_length_at(more, i)) < 0)
             return false;
     return true;
 }

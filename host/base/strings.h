@@ -22,6 +22,9 @@ bool list_add_all(string_list *list, const string_list *more);
 /* Appends to the last string. */
 bool list_extend(string_list *list, const char *text, size_t length);
 
+/* Sizes an empty list, for the caller to fill. */
+bool list_make_room(string_list *list, int32_t count, int64_t bytes);
+
 /* Removes the first strings, or all if there are fewer. */
 void list_drop_first(string_list *list, int32_t count);
 
@@ -52,8 +55,8 @@ typedef struct {
 /* The string's number; −1 without memory. */
 int32_t set_add(string_set *set, const char *text, size_t length);
 
-/* Adds strings that each end in a NUL. False without memory. */
-bool set_add_packed(string_set *set, const char *strings, int64_t bytes);
+/* False without memory. */
+bool set_add_all(string_set *set, const string_list *more);
 
 /* About what it takes of memory, with a number or two for each string. */
 static inline int64_t set_bytes(const string_set *set)
@@ -68,6 +71,7 @@ void set_free(string_set *set);
 /* FNV-1a; begin with HASH_START. Checkpoints store such a hash. */
 #define HASH_START 0xcbf29ce484222325U
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length);
+uint64_t hash_text(uint64_t hash, const char *text); // which may be NULL
 
 /* Narrows [*text, *text + *length) to leave out the white space at its ends. */
 void trim(const char **text, size_t *length);

@@ -20,7 +20,7 @@ typedef struct {
 } selection;
 
 typedef struct {
-    /* Fills an empty view. */
+    /* Fills an empty view. Its words are a list with no index, so it is only to be read. */
     graft_status (*load)(graft_context *context, void *self, int64_t where, int32_t view,
                          raw_view *to);
     void *self;

@@ -5,7 +5,7 @@
 #include "host/base/scratch.h"
 
 typedef struct {
-    int64_t offset, rows, entries, marked_rows, word_bytes;
+    int64_t offset, rows, entries, marked_rows, words, word_bytes;
 } stored_view;
 
 typedef struct {
@@ -28,20 +28,21 @@ static graft_status load(graft_context *context, void *self, int64_t where, int3
     const stored_view *from = &s->views[where + view];
     int64_t offset = from->offset;
     int error = 0;
-    char *words = malloc(from->word_bytes + 1);
-    bool fits = words && view_make_room(to, (int32_t)from->rows, from->entries, from->marked_rows);
+    string_list *words = &to->words.list;
+    if (!view_make_room(to, (int32_t)from->rows, from->entries, from->marked_rows) ||
+        !list_make_room(words, (int32_t)from->words, from->word_bytes))
+        return OUT_OF_MEMORY(context);
     const struct {
         void *to;
         int64_t size;
     } parts[] = {{to->ends, from->rows * (int64_t)sizeof *to->ends},
                  {to->entries, from->entries * (int64_t)sizeof *to->entries},
                  {to->absent, from->marked_rows},
-                 {words, from->word_bytes}};
-    for (int32_t i = 0; fits && !error && i < LENGTH(parts); offset += parts[i++].size)
+                 {words->ends, from->words * (int64_t)sizeof *words->ends},
+                 {words->bytes, from->word_bytes}};
+    for (int32_t i = 0; !error && i < LENGTH(parts); offset += parts[i++].size)
         error = scratch_read(&s->file, offset, parts[i].to, parts[i].size);
-    fits = fits && (error || set_add_packed(&to->words, words, from->word_bytes));
-    free(words);
-    return fits ? scratch_status(context, error) : OUT_OF_MEMORY(context);
+    return scratch_status(context, error);
 }
 
 graft_status spool_write(graft_context *context, struct pages *all, page *held, int32_t views)
@@ -55,11 +56,12 @@ graft_status spool_write(graft_context *context, struct pages *all, page *held, 
         return OUT_OF_MEMORY(context);
     for (const raw_view *view = held->views; view < held->views + views; view++) {
         const string_list *words = &view->words.list;
-        s->views[s->count++] = (stored_view){s->file.size, held->rows, view->count,
-                                             view->marked_rows, list_bytes(words)};
+        s->views[s->count++] = (stored_view){s->file.size,      held->rows,   view->count,
+                                             view->marked_rows, words->count, list_bytes(words)};
         scratch_append(&s->file, view->ends, held->rows * sizeof *view->ends);
         scratch_append(&s->file, view->entries, view->count * sizeof *view->entries);
         scratch_append(&s->file, view->absent, view->marked_rows);
+        scratch_append(&s->file, words->ends, words->count * sizeof *words->ends);
         scratch_append(&s->file, words->bytes, list_bytes(words));
     }
     return scratch_flush(context, &s->file);

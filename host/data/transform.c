@@ -167,7 +167,7 @@ graft_status transform_fit(graft_context *context, const selection *training,
 
 void transform_free(transform *fitted)
 {
-    list_free(&fitted->words);
+    set_free(&fitted->words);
     free(fitted->columns);
     free(fitted->shift);
     free(fitted->scale);

@@ -25,7 +25,7 @@ typedef struct {
     int32_t width;
     float length;         // of a sparse row; a dense one's is about this
     int32_t stem_length;  // in characters; 0 for no stems
-    string_list words;    // [width], for text
+    string_set words;     // [width], for text
     int32_t *columns;     // [width] the raw columns kept, for sparse numbers
     float *shift, *scale; // [width]
 } transform;

@@ -39,15 +39,12 @@ static void apply_dense(const transform *fitted, const selection *of, matrix *to
 static int32_t *find_places(arena *memory, const transform *fitted, const selection *of)
 {
     const view_layout *view = &of->data->layout.views[of->view];
-    const string_set *words = &raw(of)->words;
-    int32_t *places = ON_HOST(memory, int32_t, view->is_text ? words->list.count : view->width);
-    for (int32_t j = 0; places && j < fitted->width; j++) {
-        int32_t column = view->is_text ? set_find(words, list_at(&fitted->words, j),
-                                                  list_length_at(&fitted->words, j))
-                                       : fitted->columns[j];
-        if (column >= 0)
-            places[column] = j + 1;
-    }
+    const string_list *words = &raw(of)->words.list;
+    int32_t *places = ON_HOST(memory, int32_t, view->is_text ? words->count : view->width);
+    for (int32_t w = 0; places && view->is_text && w < words->count; w++)
+        places[w] = set_find(&fitted->words, list_at(words, w), list_length_at(words, w)) + 1;
+    for (int32_t j = 0; places && !view->is_text && j < fitted->width; j++)
+        places[fitted->columns[j]] = j + 1;
     return places;
 }
 

@@ -175,7 +175,7 @@ static graft_status keep(graft_context *context, const candidate *kept, int32_t 
     for (int32_t i = 0; i < fitted->width; i++)
         if (!kept->word)
             fitted->columns[i] = kept[i].column;
-        else if (!list_add_string(&fitted->words, kept[i].word))
+        else if (set_add(&fitted->words, kept[i].word, strlen(kept[i].word)) < 0)
             return OUT_OF_MEMORY(context);
     return GRAFT_OK;
 }

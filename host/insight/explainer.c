@@ -9,15 +9,10 @@
 #include "host/eval/points.h"
 #include "host/run/predict.h"
 
-static bool place_words(graft_explainer *e, int32_t input)
+static void place_words(graft_explainer *e, int32_t input)
 {
     const transform *fitted = &e->model->transforms[input];
-    string_set *known = &e->words[input];
-    for (int32_t j = 0; j < fitted->words.count; j++)
-        if (set_add(known, list_at(&fitted->words, j), list_length_at(&fitted->words, j)) < 0)
-            return false;
-    if (!e->rows.count)
-        return true;
+    const string_set *known = &fitted->words;
     const string_list *words = &e->rows.data->views[fitted->view].words.list;
     word_places *places = e->places[input] = ON_HOST(&e->memory, word_places, words->count);
     for (int32_t w = 0; places && w < words->count; w++) {
@@ -26,7 +21,6 @@ static bool place_words(graft_explainer *e, int32_t input)
         places[w] = (word_places){set_find(known, list_at(words, w), list_length_at(words, w)),
                                   set_find(known, stem, length)};
     }
-    return places;
 }
 
 static bool plan(graft_explainer *e)
@@ -37,16 +31,15 @@ static bool plan(graft_explainer *e)
     e->slopes = slopes_plan(memory, model);
     e->inputs = ON_HOST(memory, matrix, inputs);
     e->places = ON_HOST(memory, word_places *, inputs);
-    e->words = ON_HOST(memory, string_set, inputs);
     e->view_weights = ON_HOST(memory, double, model->layout.view_count);
     for (int32_t i = 0; !memory->failed && i < inputs; i++) {
         const transform *fitted = &model->transforms[i];
         widest = GREATEST(widest, fitted->width);
         widest_view = GREATEST(widest_view, model->layout.views[fitted->view].width);
         widest_view = GREATEST(widest_view, fitted->width);
-        memory->failed |= !place_words(e, i);
         if (!e->rows.count)
             continue;
+        place_words(e, i);
         widest_view = GREATEST(widest_view, e->rows.data->views[fitted->view].words.list.count);
         e->inputs[i] = transform_apply(memory, fitted, &e->rows);
     }
@@ -92,8 +85,6 @@ void graft_explainer_free(graft_explainer *explainer)
 {
     if (!explainer)
         return;
-    for (int32_t i = 0; explainer->words && i < model_inputs(explainer->model); i++)
-        set_free(&explainer->words[i]);
     arena_free(&explainer->memory);
     free(explainer);
 }
@@ -130,7 +121,7 @@ static void weigh_input(graft_explainer *e, int32_t input, int32_t row, const en
         else
             e->shares[place] = weight;
     }
-    if (!fitted->words.count)
+    if (!fitted->words.list.count)
         return;
     credit_words(e, input, first, end);
     for (int32_t i = 0; x.columns && i < x.count; i++) {

@@ -17,7 +17,6 @@ struct graft_explainer {
     slopes slopes;
     matrix *inputs;       // [the model's inputs]
     word_places **places; // [inputs][the data's words]
-    string_set *words;    // [inputs]
     float *shares;        // [the widest input], zero between uses
     int32_t *sharers;     // the same
     float *totals;        // [the widest view, or its words], the same

@@ -7,12 +7,12 @@
 
 static bool is_stem(const transform *fitted, int32_t place)
 {
-    return fitted->words.count && strchr(list_at(&fitted->words, place), '-');
+    return fitted->words.list.count && strchr(list_at(&fitted->words.list, place), '-');
 }
 
 static graft_reason reason_for(const transform *fitted, int32_t place, double weight)
 {
-    const char *word = fitted->words.count ? list_at(&fitted->words, place) : NULL;
+    const char *word = fitted->words.list.count ? list_at(&fitted->words.list, place) : NULL;
     int sign = !is_dense(fitted) ? 0 : weight < 0 ? -1 : 1;
     return (graft_reason){fitted->view, word, sign ? fabs(weight) : weight, sign};
 }
@@ -31,8 +31,8 @@ static void add_second_input(graft_explainer *e, int32_t input)
     const transform *first = e->model->transforms, *second = first + input;
     for (int32_t j = 0; j < second->width; j++) {
         int32_t key = second->columns ? second->columns[j]
-                                      : set_find(&e->words[0], list_at(&second->words, j),
-                                                 list_length_at(&second->words, j));
+                                      : set_find(&first->words, list_at(&second->words.list, j),
+                                                 list_length_at(&second->words.list, j));
         if (key >= 0)
             e->totals[key] = (float)usual_value(second) * slope_of(&e->slopes, input, j);
     }

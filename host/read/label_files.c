@@ -151,9 +151,10 @@ static graft_status find_row(labelling_job *job, int32_t own, int32_t *row)
 static bool has_word(const graft_data *data, int32_t row, const char *word, size_t length)
 {
     for (const raw_view *view = data->views; view < data->views + data->layout.view_count; view++) {
-        int32_t number = set_find(&view->words, word, length);
-        for (int64_t e = row_start(view, row); number >= 0 && e < view->ends[row]; e++)
-            if (view->entries[e].column == number)
+        const string_list *words = &view->words.list;
+        for (int64_t e = row_start(view, row); words->count && e < view->ends[row]; e++)
+            if (list_length_at(words, view->entries[e].column) == length &&
+                !memcmp(list_at(words, view->entries[e].column), word, length))
                 return true;
     }
     return false;

@@ -148,6 +148,11 @@ static graft_status tidy(graft_context *context, text_file *file, size_t start)
     if (is_first && (starts_with(file, "\xFF\xFE") || starts_with(file, "\xFE\xFF")))
         return FAIL(context, DATA, "%s is UTF-16: pass --encoding utf-16, or save it as UTF-8",
                     source->path);
+    if (is_first && starts_with(file, "\x89HDF\r\n"))
+        return FAIL(context, DATA,
+                    "%s is HDF5, which cannot come through a pipe, in gzip or in a folder: give "
+                    "the file's own name",
+                    source->path);
     if (is_first && starts_with(file, "\xEF\xBB\xBF")) {
         file->length -= 3;
         memmove(file->text, file->text + 3, file->length + 1);

@@ -4,11 +4,6 @@
 
 #include "host/ranks/ranks.h"
 
-static uint64_t hash_text(const char *text)
-{
-    return text ? hash_bytes(HASH_START, text, strlen(text)) : 0;
-}
-
 static graft_status require_equal(graft_context *context, uint64_t hash, const char *what,
                                   const char *name, const char *remedy)
 {
@@ -28,12 +23,13 @@ graft_status check_ranks_agree(graft_context *context, const char *output, const
     const graft_model *model = start->model;
     int32_t place[] = {start->stopped.is_checkpoint, start->stopped.phase, start->stopped.step,
                        model->history.phases.count};
-    TRY(require_equal(context, hash_text(GRAFT_VERSION), "their release of graft", "", same_files));
-    TRY(require_equal(context, hash_text(output), "their output", "", same_command));
+    TRY(require_equal(context, hash_text(HASH_START, GRAFT_VERSION), "their release of graft", "",
+                      same_files));
+    TRY(require_equal(context, hash_text(HASH_START, output), "their output", "", same_command));
     TRY(require_equal(context, hash_bytes(HASH_START, place, sizeof place),
                       "the run that they resume", "", same_files));
     for (setting_id id = 0; id < SETTING_COUNT; id++)
-        TRY(require_equal(context, hash_text(model->settings.given[id]), "--",
+        TRY(require_equal(context, hash_text(HASH_START, model->settings.given[id]), "--",
                           setting_table[id].shown.name, same_command));
     TRY(require_equal(context, model->fingerprint, "their data", "",
                       "each must read all the rows, in the same order"));

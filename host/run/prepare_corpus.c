@@ -36,11 +36,6 @@ static int32_t input_end(const preparing *p, int32_t first)
     return end;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash_bytes(hash, "\xff", 1);
-}
-
 /* By names, sizes and times, in any order. 0 for what can be read only once. */
 static uint64_t sign_files(const char *path)
 {
@@ -94,7 +89,7 @@ static graft_status write_page(graft_context *context, const graft_data *rows, v
     preparing *p = user;
     p->labelled += graft_data_count(rows, GRAFT_ROWS_TRAINING);
     TRY(corpus_add(context, &p->whole, rows));
-    return p->part.is_open ? corpus_add(context, &p->part, rows) : GRAFT_OK;
+    return p->part.out.is_open ? corpus_add(context, &p->part, rows) : GRAFT_OK;
 }
 
 static graft_status read_part(preparing *p, const char *part, const char *source, graft_role role)

@@ -129,7 +129,7 @@ graft_status update_transforms(graft_context *context, const graft_data *data, g
                           .width = from->width,
                           .length = from->length,
                           .stem_length = from->stem_length};
-        if (!list_add_all(&to->words, &from->words) ||
+        if (!set_add_all(&to->words, &from->words.list) ||
             !duplicate(&to->columns, from->columns, from->width) ||
             !duplicate(&to->shift, from->shift, from->width) ||
             !duplicate(&to->scale, from->scale, from->width))

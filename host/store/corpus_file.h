@@ -3,6 +3,7 @@
 #define GRAFT_CORPUS_FILE_H
 
 #include "host/data/dataset.h"
+#include "host/store/hdf5_output.h"
 #include "host/store/stored.h"
 
 enum { CORPUS_VERSION = 1, ABSENT_LENGTH = -1 };
@@ -17,9 +18,7 @@ static inline bool is_kept_in_corpus(setting_id id)
 /* ---- write_corpus.c. Start from {0}, and free it whatever happens. */
 
 typedef struct {
-    graft_output *output;
-    hdf5_file file;
-    bool is_open;
+    hdf5_output out;
     int32_t chunks, rows;
     int64_t skipped_before; // lines, of the data
 } corpus_writer;
@@ -42,7 +41,8 @@ typedef struct {
     char *group_column;
     string_list spare_names;
     int32_t chunks, rows, skipped_lines;
-    uint64_t signature; // of its inputs; 0 if they have none
+    uint64_t signature;                 // of its inputs; 0 if they have none
+    int32_t checked_chunks[MOST_VIEWS]; // the first so many have sound words
     bool is_open;
 } corpus_file;
 

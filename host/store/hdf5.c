@@ -80,12 +80,6 @@ void hdf5_close(hdf5_file *file)
     hdf5_restore(file->printer);
 }
 
-graft_status hdf5_write_failure(graft_context *context, const hdf5_file *file, const char *path)
-{
-    return FAIL(context, FILE, "cannot write %s: %s", path,
-                file->error_number ? strerror(file->error_number) : "HDF5 failed");
-}
-
 bool hdf5_is_trouble(int error_number)
 {
     return error_number == ENOMEM || error_number == EIO || error_number == ESTALE ||

@@ -33,7 +33,6 @@ typedef struct {
 hdf5_file hdf5_create(const char *path);
 hdf5_file hdf5_open(const char *path);
 void hdf5_close(hdf5_file *file);
-graft_status hdf5_write_failure(graft_context *context, const hdf5_file *file, const char *path);
 
 /* Whether a reading that failed with this errno is the machine's fault, and not the file's. The
  * second gives the failure if so, and else GRAFT_OK. */

@@ -117,19 +117,29 @@ void chunk_names_free(chunk_names *names)
     *names = (chunk_names){0};
 }
 
-static void read_words(hdf5_file *file, const char *name, string_set *words)
+static bool are_words(const string_list *words)
 {
-    string_list listed = {0};
-    read_packed(file, name, &listed);
-    for (int32_t i = 0; !file->failed && i < listed.count; i++) {
-        const char *word = list_at(&listed, i);
-        size_t length = list_length_at(&listed, i);
-        hdf5_require(file,
-                     length && length <= LONGEST_WORD && is_utf8(word) &&
-                         set_add(words, word, length) == i,
-                     name);
+    string_set seen = {0};
+    bool sound = true;
+    for (int32_t i = 0; sound && i < words->count; i++) {
+        const char *word = list_at(words, i);
+        size_t length = list_length_at(words, i);
+        sound =
+            length && length <= LONGEST_WORD && is_utf8(word) && set_add(&seen, word, length) == i;
     }
-    list_free(&listed);
+    set_free(&seen);
+    return sound;
+}
+
+/* Checking takes longer than all else in a chunk, so later passes leave it to the checksum. */
+static void read_words(corpus_file *in, int32_t chunk, int32_t view, string_list *words)
+{
+    hdf5_file *file = &in->from.file;
+    dataset_name name = name_of("chunks/%d/views/%d/words", chunk + 1, view + 1);
+    int32_t *checked = &in->checked_chunks[view];
+    read_packed(file, name.text, words);
+    if (hdf5_require(file, chunk < *checked || are_words(words), name.text))
+        *checked += chunk == *checked;
 }
 
 static bool set_ends(const int32_t *lengths, int32_t rows, raw_view *to)
@@ -187,7 +197,7 @@ graft_status corpus_read_view(graft_context *context, corpus_file *in, int32_t c
                 hdf5_read_new(file, name_of("%s/columns", group.text).text, HDF5_INT32, count);
     float *values = hdf5_read_new(file, of_values.text, HDF5_FLOAT, count);
     if (shape->is_text)
-        read_words(file, name_of("%s/words", group.text).text, &to->words);
+        read_words(in, chunk, view, &to->words.list);
     if (!file->failed &&
         hdf5_require(file, view_make_room(to, rows, count, rows) && set_ends(lengths, rows, to),
                      group.text)) {

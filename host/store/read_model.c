@@ -32,6 +32,16 @@ static void read_kept_columns(hdf5_file *file, const char *name, int32_t raw_wid
         hdf5_require(file, fitted->columns[j] >= 0 && fitted->columns[j] < raw_width, name);
 }
 
+static void read_words(hdf5_file *file, const char *name, transform *fitted)
+{
+    string_list words = {0};
+    hdf5_read_strings(file, name, &words);
+    hdf5_require(
+        file, set_add_all(&fitted->words, &words) && fitted->words.list.count == words.count, name);
+    fitted->width = words.count;
+    list_free(&words);
+}
+
 static void read_transform(stored_file *from, const char *group, const view_layout *view,
                            transform *fitted)
 {
@@ -45,8 +55,7 @@ static void read_transform(stored_file *from, const char *group, const view_layo
     if (from->version > 1)
         hdf5_read(file, name_of("%s/length", group).text, HDF5_FLOAT, 1, &fitted->length);
     if (view->is_text) {
-        hdf5_read_strings(file, name_of("%s/words", group).text, &fitted->words);
-        fitted->width = fitted->words.count;
+        read_words(file, name_of("%s/words", group).text, fitted);
         if (hdf5_has(file, name_of("%s/stem_length", group).text))
             hdf5_read(file, name_of("%s/stem_length", group).text, HDF5_INT32, 1,
                       &fitted->stem_length);

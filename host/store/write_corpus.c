@@ -1,27 +1,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "host/base/output.h"
 #include "host/store/corpus_file.h"
-
-static graft_status status_of(graft_context *context, const corpus_writer *to)
-{
-    return to->file.failed ? hdf5_write_failure(context, &to->file, to->output->path) : GRAFT_OK;
-}
 
 graft_status corpus_begin(graft_context *context, const char *path, const graft_data *data,
                           corpus_writer *to)
 {
     *to = (corpus_writer){.skipped_before = data->skipped_lines};
-    TRY(graft_output_open(context, path, &to->output));
-    to->file = hdf5_create(to->output->temporary);
-    to->is_open = true;
-    return status_of(context, to);
+    return hdf5_output_open(context, path, &to->out);
 }
 
 static void write_packed(corpus_writer *to, const char *name, const string_list *strings)
 {
-    hdf5_write(&to->file, name_of("chunks/%d/%s", to->chunks, name).text, HDF5_UINT8,
+    hdf5_write(&to->out.file, name_of("chunks/%d/%s", to->chunks, name).text, HDF5_UINT8,
                list_bytes(strings), strings->bytes);
 }
 
@@ -35,7 +26,7 @@ static void write_names(corpus_writer *to, const char *name, const string_list *
         added = list_add_string(&names, places[row] >= 0 && places[row] < from->count
                                             ? list_at(from, places[row])
                                             : "");
-    if (hdf5_require(&to->file, added, name) && list_bytes(&names) > rows)
+    if (hdf5_require(&to->out.file, added, name) && list_bytes(&names) > rows)
         write_packed(to, name, &names);
     list_free(&names);
 }
@@ -44,7 +35,7 @@ static void write_names(corpus_writer *to, const char *name, const string_list *
 static void write_rows(corpus_writer *to, const graft_data *page, int32_t *numbers)
 {
     int32_t rows = page->rows;
-    hdf5_write(&to->file, name_of("chunks/%d/rows", to->chunks).text, HDF5_INT32, 1, &rows);
+    hdf5_write(&to->out.file, name_of("chunks/%d/rows", to->chunks).text, HDF5_INT32, 1, &rows);
     for (int32_t row = 0; row < rows; row++)
         numbers[row] = page->facts[row].label;
     write_names(to, "labels", &page->labels, numbers, rows);
@@ -63,8 +54,8 @@ static void write_rows(corpus_writer *to, const graft_data *page, int32_t *numbe
         numbers[row] = (int32_t)(strtoll(graft_data_id(page, row), NULL, 10) - to->skipped_before -
                                  (page->rows_gone + page->first_name + row + 1));
     if (numbers[rows - 1])
-        hdf5_write(&to->file, name_of("chunks/%d/skipped_lines", to->chunks).text, HDF5_INT32, rows,
-                   numbers);
+        hdf5_write(&to->out.file, name_of("chunks/%d/skipped_lines", to->chunks).text, HDF5_INT32,
+                   rows, numbers);
 }
 
 static hdf5_type narrowest(double largest, hdf5_type otherwise)
@@ -91,7 +82,7 @@ static void write_view(corpus_writer *to, int32_t number, const raw_view *view, 
             columns[count] = item.column;
             values[count++] = item.value;
         }
-    hdf5_file *file = &to->file;
+    hdf5_file *file = &to->out.file;
     dataset_name group = name_of("chunks/%d/views/%d", to->chunks, number);
     hdf5_require(file, !memory.failed, group.text);
     hdf5_write(file, name_of("%s/lengths", group.text).text, HDF5_INT32, rows, lengths);
@@ -117,13 +108,13 @@ graft_status corpus_add(graft_context *context, corpus_writer *to, const graft_d
     free(numbers);
     for (int32_t v = 0; v < page->layout.view_count; v++)
         write_view(to, v + 1, &page->views[v], page->rows);
-    return status_of(context, to);
+    return hdf5_output_status(context, &to->out);
 }
 
 graft_status corpus_commit(graft_context *context, corpus_writer *to, const graft_data *data,
                            uint64_t signature)
 {
-    hdf5_file *file = &to->file;
+    hdf5_file *file = &to->out.file;
     write_format(file, "corpus", CORPUS_VERSION);
     write_layout(file, &data->layout);
     for (setting_id id = 0; id < SETTING_COUNT; id++)
@@ -137,16 +128,11 @@ graft_status corpus_commit(graft_context *context, corpus_writer *to, const graf
         file, "data/counts", HDF5_INT32, 3,
         (int32_t[]){to->chunks, to->rows, (int32_t)(data->skipped_lines - to->skipped_before)});
     hdf5_write(file, "data/signature", HDF5_UINT64, 1, &signature);
-    hdf5_close(file);
-    to->is_open = false;
-    TRY(status_of(context, to));
-    return graft_output_commit(context, to->output);
+    return hdf5_output_commit(context, &to->out);
 }
 
 void corpus_writer_free(corpus_writer *to)
 {
-    if (to->is_open)
-        hdf5_close(&to->file);
-    graft_output_free(to->output);
+    hdf5_output_free(&to->out);
     *to = (corpus_writer){0};
 }

@@ -3,37 +3,24 @@
 #include <stdlib.h>
 
 #include "host/base/mapped_list.h"
-#include "host/base/output.h"
 #include "host/data/dataset.h"
-#include "host/store/hdf5.h"
+#include "host/store/hdf5_output.h"
 
 enum { MOST_ID_BYTES = 1 << 20 }; // in memory
 
 struct graft_embedding_file {
-    graft_output *output;
-    hdf5_file file;
-    bool is_open;
+    hdf5_output out;
     int width;
     string_list ids;
 };
-
-static graft_status status_of(graft_context *context, const graft_embedding_file *to)
-{
-    return to->file.failed ? hdf5_write_failure(context, &to->file, to->output->path) : GRAFT_OK;
-}
 
 graft_status graft_embedding_open(graft_context *context, const char *path, int width,
                                   graft_embedding_file **file)
 {
     graft_embedding_file *to = calloc(1, sizeof *to);
-    graft_status status =
-        to ? graft_output_open(context, path, &to->output) : OUT_OF_MEMORY(context);
-    if (to && status == GRAFT_OK) {
-        to->file = hdf5_create(to->output->temporary);
-        to->is_open = true;
+    graft_status status = to ? hdf5_output_open(context, path, &to->out) : OUT_OF_MEMORY(context);
+    if (to)
         to->width = width;
-        status = status_of(context, to);
-    }
     if (status != GRAFT_OK)
         graft_embedding_free(to);
     *file = status == GRAFT_OK ? to : NULL;
@@ -50,27 +37,22 @@ graft_status graft_embedding_append(graft_context *context, graft_embedding_file
         }
     if (list_bytes(&file->ids) + 8L * file->ids.count > MOST_ID_BYTES)
         TRY(list_evict(context, &file->ids));
-    hdf5_append(&file->file, "embedding", data->rows, file->width, embedding);
-    return status_of(context, file);
+    hdf5_append(&file->out.file, "embedding", data->rows, file->width, embedding);
+    return hdf5_output_status(context, &file->out);
 }
 
 graft_status graft_embedding_commit(graft_context *context, graft_embedding_file *file)
 {
-    hdf5_append(&file->file, "embedding", 0, file->width, NULL);
-    hdf5_write_strings(&file->file, "id", &file->ids);
-    hdf5_close(&file->file);
-    file->is_open = false;
-    TRY(status_of(context, file));
-    return graft_output_commit(context, file->output);
+    hdf5_append(&file->out.file, "embedding", 0, file->width, NULL);
+    hdf5_write_strings(&file->out.file, "id", &file->ids);
+    return hdf5_output_commit(context, &file->out);
 }
 
 void graft_embedding_free(graft_embedding_file *file)
 {
     if (!file)
         return;
-    if (file->is_open)
-        hdf5_close(&file->file);
-    graft_output_free(file->output);
+    hdf5_output_free(&file->out);
     list_free(&file->ids);
     free(file);
 }

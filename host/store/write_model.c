@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/base/output.h"
+#include "host/store/hdf5_output.h"
 #include "host/store/model_file.h"
 
 dataset_name group_of_input(const graft_model *model, int32_t input)
@@ -24,8 +24,8 @@ static void write_transform(hdf5_file *file, const char *group, const transform 
     int32_t width = fitted->width;
     hdf5_write_string(file, name_of("%s/scaling", group).text, scaling_names[fitted->scaling]);
     hdf5_write(file, name_of("%s/length", group).text, HDF5_FLOAT, 1, &fitted->length);
-    if (fitted->words.count)
-        hdf5_write_strings(file, name_of("%s/words", group).text, &fitted->words);
+    if (fitted->words.list.count)
+        hdf5_write_strings(file, name_of("%s/words", group).text, &fitted->words.list);
     if (fitted->stem_length)
         hdf5_write(file, name_of("%s/stem_length", group).text, HDF5_INT32, 1,
                    &fitted->stem_length);
@@ -106,31 +106,29 @@ static bool write_state(hdf5_file *file, const checkpoint *unfinished)
     return finite;
 }
 
-static graft_status write_output(graft_context *context, graft_output *output,
-                                 const graft_model *model, const checkpoint *unfinished)
+static graft_status write_output(graft_context *context, hdf5_output *to, const graft_model *model,
+                                 const checkpoint *unfinished)
 {
-    hdf5_file file = hdf5_create(output->temporary);
-    write_model(&file, model);
-    bool finite = (!unfinished || write_state(&file, unfinished)) &&
+    write_model(&to->file, model);
+    bool finite = (!unfinished || write_state(&to->file, unfinished)) &&
                   all_finite(model->weights, model->weight_count);
-    hdf5_close(&file);
     const char *failure = unfinished ? unfinished->on->ops.finish(unfinished->on) : NULL;
     if (failure)
         return FAIL(context, DEVICE, "%s failed: %s", unfinished->on->name, failure);
-    if (file.failed)
-        return hdf5_write_failure(context, &file, output->path);
+    TRY(hdf5_output_status(context, to));
     if (!finite)
         return FAIL(context, DIVERGED, "the weights are NaN or infinite");
-    return graft_output_commit(context, output);
+    return hdf5_output_commit(context, to);
 }
 
 graft_status model_file_write(graft_context *context, const char *path, const graft_model *model,
                               const checkpoint *unfinished)
 {
-    graft_output *output;
-    TRY(graft_output_open(context, path, &output));
-    graft_status status = write_output(context, output, model, unfinished);
-    graft_output_free(output);
+    hdf5_output to = {0};
+    graft_status status = hdf5_output_open(context, path, &to);
+    if (status == GRAFT_OK)
+        status = write_output(context, &to, model, unfinished);
+    hdf5_output_free(&to);
     return status;
 }
 

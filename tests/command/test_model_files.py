@@ -65,6 +65,15 @@ def test_a_changed_model_is_refused(graft, name, values, message):
     assert message in graft.refuses("predict", ["model.h5", ROWS])
 
 
+def test_a_model_with_a_word_twice_is_refused(graft):
+    with h5py.File(MODEL) as file:
+        name = next(f"views/{v}/words" for v in file["views"] if "words" in file["views"][v])
+        words = file[name][:]
+    words[1] = words[0]
+    replace(name, words)
+    assert "damaged" in graft.refuses("predict", ["model.h5", ROWS])
+
+
 def test_what_is_no_model_is_refused(graft):
     Path("short.h5").write_bytes(MODEL.read_bytes()[:-100])
     assert "cut short" in graft.refuses("predict", ["short.h5", ROWS])

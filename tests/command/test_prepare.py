@@ -1,5 +1,6 @@
 """graft prepare: a corpus stands for its inputs in every command."""
 
+import gzip
 import os
 import shutil
 from pathlib import Path
@@ -173,6 +174,27 @@ def test_what_is_no_corpus_is_named(graft):
     assert files_here() == ["a.csv", "corpus", "model.h5"]
 
 
+@pytest.mark.parametrize("data", ["-", "corpus.gz", "folder"])
+def test_a_corpus_is_never_read_as_text(graft, data):
+    samples.write_documents("a.csv")
+    Path("folder").mkdir()
+    graft.run("prepare", "a.csv -o folder/corpus")
+    Path("corpus.gz").write_bytes(gzip.compress(Path("folder/corpus").read_bytes()))
+    with open("folder/corpus") as file:
+        message = graft.refuses("train", f"a.csv --unlabeled {data} -o model.h5", stdin=file)
+    assert "is HDF5" in message
+
+
+@pytest.mark.parametrize("chunk", [1, 2])
+def test_every_chunk_has_its_words_checked(graft, chunk):
+    samples.write_documents("a.csv")
+    graft.run("prepare", "a.csv a.csv -o corpus.h5")
+    with h5py.File("corpus.h5", "r+") as file:
+        words = file[f"chunks/{chunk}/views/1/words"]
+        words[:] = np.where(words[:], ord("a"), 0)
+    assert "corpus.h5 is damaged" in graft.refuses("train", "corpus.h5 -o model.h5")
+
+
 @pytest.mark.parametrize(
     ("name", "change"),
     [
@@ -180,7 +202,6 @@ def test_what_is_no_corpus_is_named(graft):
         ("chunks/1/views/1/columns", lambda old: old * 0),
         ("chunks/1/views/1/values", lambda old: old * np.nan),
         ("chunks/1/views/1/lengths", lambda old: old + 1),
-        ("chunks/1/views/1/words", lambda old: np.where(old, 97, 0)),
         ("chunks/1/labels", lambda old: old[:20]),
         ("chunks/1/rows", lambda old: old + 10**9),
         ("data/counts", lambda old: old + 1),
