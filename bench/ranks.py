@@ -1,4 +1,4 @@
-"""evolve on two ranks beside one, each on one thread. It needs two idle cores."""
+"""scale.py's model on two ranks and on one, in turn. Rewrites its part of performance.md."""
 
 from __future__ import annotations
 
@@ -13,12 +13,16 @@ import time
 from pathlib import Path
 
 import topics
-from command import GRAFT, table
+from command import GRAFT, ROOT, fill_page, table
+from scale import CAP, MODEL
 
 TARGET = 1.7
-MEMBERS = 4
-MODEL = "--device cpu --threads 1 --hidden 40 --vocab 10000 --pool 3"
-PARTS = ["reading", "vectorising", "steps", "between_steps", "saving"]
+PARTS = {
+    "Reading and scaling": ["reading", "vectorising"],
+    "Steps": ["steps"],
+    "Shuffling, heads, breeding and saving": ["between_steps", "saving"],
+}
+WHOLE = "The whole command"
 MPIRUN = "mpirun --oversubscribe --bind-to none --host localhost --stdin none"
 ON_THIS_MACHINE = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",  # as in a container
@@ -33,28 +37,25 @@ ON_THIS_MACHINE = {
 }
 
 
-def cpu_seconds() -> float:
-    used = os.times()
-    return used.children_user + used.children_system
-
-
 def train(ranks: int, data: Path, model: Path) -> dict[str, float]:
-    """Seconds: rank 0's for each part, the whole command's, and all its processes' on the CPU."""
+    """Seconds: rank 0's for each part, and the whole command's."""
     launcher = f"{MPIRUN} -n {ranks}".split() if ranks > 1 else []
-    flags = f"{MODEL} --members {MEMBERS} --json --quiet".split()
-    began, used = time.perf_counter(), cpu_seconds()
+    flags = f"{MODEL} --memory {CAP}M --json --quiet".split()
+    began = time.perf_counter()
     printed = subprocess.check_output(
         [*launcher, GRAFT, "train", str(data), "-o", str(model), *flags],
         env={**os.environ, **ON_THIS_MACHINE},
     )
-    totals = {"whole": time.perf_counter() - began, "CPU": cpu_seconds() - used}
-    return {**json.loads(printed)["profile"], **totals}
+    seconds, profile = time.perf_counter() - began, json.loads(printed)["profile"]
+    print(f"{ranks} ranks: {seconds:.1f} s", file=sys.stderr, flush=True)
+    parts = {part: sum(profile[name] for name in names) for part, names in PARTS.items()}
+    return {**parts, WHOLE: seconds}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, default=200000)
-    parser.add_argument("--repeats", type=int, default=1, help="of each run, for the median")
+    parser.add_argument("--repeats", type=int, default=3, help="of each run, for the median")
     asked = parser.parse_args()
     runs: dict[int, list[dict[str, float]]] = {1: [], 2: []}
     with tempfile.TemporaryDirectory() as name:
@@ -70,14 +71,14 @@ def main() -> None:
         for times in runs.values()
     )
     rows = [
-        [part.replace("_", " "), f"{one[part]:.1f}", f"{two[part]:.1f}", f"{speed:.2f}×"]
-        for part in [*PARTS, "whole"]
-        for speed in [one[part] / two[part]]
+        [part, f"{one[part]:.1f}", f"{two[part]:.1f}", f"{one[part] / two[part]:.2f}×"]
+        for part in one
     ]
-    print(table([f"{asked.documents:,} documents", "1 rank, s", "2 ranks, s", "Speed"], rows))
-    verdict = "meets" if one["whole"] / two["whole"] >= TARGET else "misses"
-    print(f"\nThe models are equal, and the whole {verdict} the target of {TARGET}×.")
-    print(f"One rank used {one['CPU']:.0f} s of CPU time, and two used {two['CPU']:.0f} s.")
+    speeds = [f"{a[WHOLE] / b[WHOLE]:.2f}×" for a, b in zip(*runs.values(), strict=True)]
+    verdict = "met" if one[WHOLE] / two[WHOLE] >= TARGET else "missed"
+    figures = table(["Median seconds in", "1 rank", "2 ranks", "Speed"], rows)
+    figures += f"\n\nThe target of {TARGET}× is **{verdict}**. Turn by turn: {', '.join(speeds)}."
+    fill_page(ROOT / "docs/performance.md", {"ranks": figures})
 
 
 if __name__ == "__main__":

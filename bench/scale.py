@@ -1,21 +1,27 @@
-"""evolve under a cap on memory, on corpora of two sizes. Rewrites its part of performance.md."""
+"""evolve under a cap on memory, on corpora of two sizes. Rewrites its part of performance.md.
+
+A shared machine's speed drifts by more than the targets allow. So while one core trains on the
+large corpus, another trains on the small one again and again, resident and streamed in turn.
+"""
 
 from __future__ import annotations
 
 import argparse
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import h5py
 import topics
-from command import GRAFT, ROOT, Json, fill_page, table
+from command import GRAFT, ROOT, fill_page, table
 
 CAP = 256
-MEMBERS, NODES, WORDS, POOL, GENERATIONS, BATCH = 4, 40, 10000, 3, 0, 128
+MEMBERS, NODES, WORDS, POOL, GENERATIONS, BATCH = 4, 40, 10000, 3, 1, 128
 EPOCHS = POOL + GENERATIONS
 MODEL = (
     f"--device cpu --threads 1 --members {MEMBERS} --hidden {NODES} --vocab {WORDS} "
@@ -34,21 +40,35 @@ class Run:
     rows: int
     peak: float
     seconds: float
-    printed: Json
+    steps: float  # seconds, as is the next
+    saving: float
+    count: int = 1
 
     @property
     def step_seconds(self) -> float:
         """For one row, once."""
-        return float(self.printed["profile"]["steps"]) / self.rows / EPOCHS
+        return self.steps / self.rows / EPOCHS
 
     @property
     def row_seconds(self) -> float:
         return self.seconds / self.rows
 
     def cells(self) -> list[str]:
-        steps = f"{self.step_seconds * 1e6:.1f}" if self.printed.get("profile") else ""
+        steps = f"{self.step_seconds * 1e6:.1f}" if self.steps else ""
         whole = [f"{self.seconds:.0f}", f"{self.row_seconds * 1e6:.1f}"]
-        return [self.name, f"{self.rows:,}", f"{self.peak:.0f}", *whole, steps]
+        return [self.name, f"{self.rows:,}", str(self.count), f"{self.peak:.0f}", *whole, steps]
+
+
+def pooled(runs: list[Run]) -> Run:
+    """The greatest peak, and the mean times."""
+    return replace(
+        runs[0],
+        peak=max(run.peak for run in runs),
+        seconds=statistics.mean(run.seconds for run in runs),
+        steps=statistics.mean(run.steps for run in runs),
+        saving=statistics.mean(run.saving for run in runs),
+        count=len(runs),
+    )
 
 
 def measure(name: str, rows: int, words: str, streams: bool = False) -> Run:
@@ -59,7 +79,10 @@ def measure(name: str, rows: int, words: str, streams: bool = False) -> Run:
             f"graft {words} failed, or did not {'' if streams else 'not '}stream: {done.stderr}"
         )
     kilobytes, seconds = map(float, done.stderr.splitlines()[-1].split())
-    run = Run(name, rows, kilobytes / 1024, seconds, json.loads(done.stdout or "{}"))
+    profile = json.loads(done.stdout or "{}").get("profile", {})
+    run = Run(
+        name, rows, kilobytes / 1024, seconds, profile.get("steps", 0), profile.get("saving", 0)
+    )
     print(*run.cells(), file=sys.stderr, flush=True)
     return run
 
@@ -93,7 +116,7 @@ def estimate(large: Run, corpus: Path) -> str:
     with h5py.File(corpus) as file:
         entries = sum(len(chunk["views/1/values"]) for chunk in file["chunks"].values())
     row_bytes = 8 * entries / large.rows + 16
-    host = (large.seconds - large.printed["profile"]["steps"]) / large.rows
+    host = (large.seconds - large.steps - large.saving) / large.rows
     member_flops, member_bytes = 8 * NODES * WORDS, 7 * 4 * NODES * WORDS
     rows = []
     for gpus, members in [(1, MEMBERS), (1, 8), (8, 8)]:
@@ -106,9 +129,29 @@ def estimate(large: Run, corpus: Path) -> str:
     return (
         f"Measured for a document: {corpus.stat().st_size / large.rows:.0f} bytes in the corpus, "
         f"at most {row_bytes:.0f} in the shuffled file, and {host * 1e6:.0f} µs outside the "
-        f"steps.\nCounted for a member: {member_flops / 1e6:.1f} MFLOP a row, and "
+        f"steps and checkpoints.\nCounted for a member: {member_flops / 1e6:.1f} MFLOP a row, and "
         f"{member_bytes / 1e6:.0f} MB a step. In **estimated** minutes:\n\n{table(header, rows)}"
     )
+
+
+def train_side_by_side(folder: Path, few: int, many: int) -> list[Run]:
+    """The small corpus resident and streamed, and the large one."""
+
+    def train(rows: int, streams: bool) -> Run:
+        name, memory = ("streamed", CAP) if streams else ("resident", 16 << 10)
+        words = f"train {folder}/{rows}.csv -o {folder}/{name}{rows}.h5 --memory {memory}M"
+        return measure(f"train, {name}", rows, f"{words} {MODEL} --json", streams)
+
+    small: dict[bool, list[Run]] = {False: [], True: []}
+    with ThreadPoolExecutor() as other_core:
+        large = other_core.submit(train, many, True)
+        while not (small[True] and large.done()):
+            for streams, runs in small.items():
+                runs.append(train(few, streams))
+    if len({model.read_bytes() for model in folder.glob(f"*[a-z]{few}.h5")}) != 1:
+        sys.exit("the resident and the streamed run trained different models")
+    # The last pair ended with a core to itself.
+    return [*(pooled(runs[:-1] or runs) for runs in small.values()), large.result()]
 
 
 def main() -> None:
@@ -116,23 +159,28 @@ def main() -> None:
     parser.add_argument("--documents", type=int, nargs=2, default=[200000, 2000000])
     few, many = parser.parse_args().documents
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
-        folder, cap = Path(name), f"--memory {CAP}M"
-        small, large = (topics.write(folder / f"{rows}.csv", rows) for rows in (few, many))
-        corpus, train = folder / "corpus.h5", f"train {MODEL} --json -o {folder}/"
+        folder = Path(name)
+        for rows in (few, many):
+            topics.write(folder / f"{rows}.csv", rows)
+        corpus, cap = folder / "corpus.h5", f"--memory {CAP}M"
         runs = [
-            measure("train, resident", few, f"{train}resident.h5 {small} --memory 16G"),
-            measure("train", few, f"{train}small.h5 {small} {cap}", streams=True),
-            measure("train", many, f"{train}large.h5 {large} {cap}", streams=True),
-            measure("prepare", many, f"prepare {large} -o {corpus} {cap} --json"),
+            *train_side_by_side(folder, few, many),
+            measure("prepare", many, f"prepare {folder}/{many}.csv -o {corpus} {cap} --json"),
             measure(
                 "predict, from the corpus",
                 many,
-                f"predict {folder}/large.h5 {corpus} {cap} -o {folder}/out.csv",
+                f"predict {folder}/streamed{many}.h5 {corpus} {cap} -o {folder}/out.csv",
             ),
         ]
-        if (folder / "resident.h5").read_bytes() != (folder / "small.h5").read_bytes():
-            sys.exit("the resident and the streamed run trained different models")
-        header = ["Command", "Documents", "Peak, MB", "Seconds", "µs a row", "In an epoch's steps"]
+        header = [
+            "Command",
+            "Documents",
+            "Runs",
+            "Peak, MB",
+            "Seconds",
+            "µs a row",
+            "In an epoch's steps",
+        ]
         figures = f"{table(header, [run.cells() for run in runs])}\n\n{verdicts(*runs[:3])}"
         fill_page(
             ROOT / "docs/performance.md", {"scale": figures, "estimate": estimate(runs[2], corpus)}

@@ -1,6 +1,8 @@
 """The sampled decoder beside the full one: a row's cost by vocabulary, and 20 Newsgroups' accuracy.
 
 GRAFT_DATA=FOLDER python3 bench/vocabulary.py [cost] [accuracy]
+
+It rewrites its part of performance.md.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ from pathlib import Path
 
 import h5py
 import topics
-from command import NEWS, data_file, graft, table, unpack_news
+from command import NEWS, ROOT, data_file, fill_page, graft, table, unpack_news
 
 MOST_RATIO, MOST_POINTS = 2, 1
 DECODERS = ("sampled", "full")
@@ -89,8 +91,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--repeats", type=int, default=1, help="of each cost, for the median")
-    parser.add_argument("--full", action="store_true", help="time the full decoder too: 5 minutes")
+    parser.add_argument("--repeats", type=int, default=3, help="of each cost, for the median")
+    parser.add_argument(
+        "--full", action="store_true", help="time the full decoder too: 5 minutes a repeat"
+    )
     parser.add_argument("--seeds", type=int, default=3, help="for 20 Newsgroups")
     parser.add_argument("--words", type=int, default=NEWS_WORDS, help="for 20 Newsgroups")
     asked = parser.parse_args()
@@ -102,7 +106,8 @@ def main() -> None:
         data_file(NEWS)
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            print(parts[name](Path(folder), asked), end="\n\n", flush=True)
+            figures = parts[name](Path(folder), asked)
+        fill_page(ROOT / "docs/performance.md", {f"vocabulary {name}": figures})
 
 
 if __name__ == "__main__":
