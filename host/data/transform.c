@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "host/base/budget.h"
 #include "host/data/vocabulary.h"
 
 const char *const scaling_names[SCALING_COUNT] = {"presence", "log-l2",  "l2",
@@ -12,6 +13,7 @@ const char *const scaling_names[SCALING_COUNT] = {"presence", "log-l2",  "l2",
 
 /* Real numbers stay sparse from this width, if a tenth or less is filled. */
 enum { SPARSE_WIDTH = 100 };
+enum { FEWEST_SUMMED = 1 << 18 }; // columns in one pass
 enum { SHORT_TEXT_WORDS = 25, STEM_LENGTH = 5 };
 /* Longer rows than the papers' carry the first layer out of its linear range sooner. */
 static const float usual_length = 3;
@@ -42,6 +44,7 @@ static double mean_of(const moments *column, int32_t rows)
 typedef struct {
     scaling rule;
     int32_t rows;
+    int32_t first, width; // the columns that are summed
     moments *columns;
     bool has_means;
 } summing;
@@ -52,7 +55,10 @@ static graft_status sum_moments(const selection *of, void *user)
     const raw_view *view = raw(of);
     for (int32_t i = 0; i < of->count; i++)
         for (int64_t e = row_start(view, of->rows[i]); e < view->ends[of->rows[i]]; e++) {
-            moments *column = &sums->columns[view->entries[e].column];
+            int32_t place = view->entries[e].column - sums->first;
+            if (place < 0 || place >= sums->width)
+                continue;
+            moments *column = &sums->columns[place];
             double value = before_shift(sums->rule, view->entries[e].value);
             if (!sums->has_means) {
                 column->stored++;
@@ -66,10 +72,9 @@ static graft_status sum_moments(const selection *of, void *user)
 }
 
 /* All but the squares. */
-static graft_status find_sums(const fitting *rows, arena *memory, scaling rule, summing *sums)
+static graft_status find_sums(const fitting *rows, arena *memory, summing *sums)
 {
-    *sums =
-        (summing){rule, rows->count, ON_HOST(memory, moments, shape_of_view(rows)->width), false};
+    sums->columns = ON_HOST(memory, moments, sums->width);
     TRY(sums->columns ? fitting_pass(rows, sum_moments, sums) : OUT_OF_MEMORY(rows->context));
     sums->has_means = true;
     return GRAFT_OK;
@@ -77,24 +82,40 @@ static graft_status find_sums(const fitting *rows, arena *memory, scaling rule, 
 
 /* Whether columns that are nearly always filled outweigh the rest, as an age and an income do among
  * one-hot columns. The commonest words of a text never do. */
-static bool has_measurements(const moments *columns, int32_t width, int32_t rows)
+static graft_status look_for_measurements(const fitting *rows, bool *found)
 {
+    int32_t width = shape_of_view(rows)->width;
+    int64_t at_once =
+        GREATEST(buffer_bytes(rows->context) / (int64_t)sizeof(moments), FEWEST_SUMMED);
     double filled = 0, others = 0;
-    for (int32_t j = 0; j < width; j++)
-        *(columns[j].stored > 0.9 * rows ? &filled : &others) += fabs(columns[j].sum);
-    return filled > 3 * others;
+    graft_status status = GRAFT_OK;
+    for (int64_t first = 0; status == GRAFT_OK && first < width; first += at_once) {
+        arena memory = {0};
+        summing sums = {.rule = SCALING_Z,
+                        .rows = rows->count,
+                        .first = (int32_t)first,
+                        .width = (int32_t)LEAST(at_once, width - first)};
+        status = find_sums(rows, &memory, &sums);
+        for (int32_t j = 0; status == GRAFT_OK && j < sums.width; j++)
+            *(sums.columns[j].stored > 0.9 * rows->count ? &filled : &others) +=
+                fabs(sums.columns[j].sum);
+        arena_free(&memory);
+    }
+    *found = filled > 3 * others;
+    return status;
 }
 
-static graft_status choose_for_rows(const fitting *rows, arena *memory, scaling *rule)
+static graft_status choose_for_rows(const fitting *rows, scaling *rule)
 {
     const view_layout *view = shape_of_view(rows);
-    summing sums;
     *rule = SCALING_LOG_L2;
     if (view->is_text)
         return GRAFT_OK;
-    TRY(find_sums(rows, memory, SCALING_Z, &sums));
     double share = (double)rows->entries / rows->count / view->width;
-    if (share >= 0.5 || has_measurements(sums.columns, view->width, rows->count))
+    bool is_measured = share >= 0.5;
+    if (!is_measured)
+        TRY(look_for_measurements(rows, &is_measured));
+    if (is_measured)
         *rule = SCALING_Z;
     else if (rows->has_negative || rows->has_fraction)
         *rule = view->width >= SPARSE_WIDTH && share <= 0.1 ? SCALING_L2 : SCALING_Z;
@@ -103,13 +124,10 @@ static graft_status choose_for_rows(const fitting *rows, arena *memory, scaling 
 
 graft_status choose_scaling(graft_context *context, const selection *training, scaling *rule)
 {
-    arena memory = {0};
     fitting rows = {.all = *training};
     if (!shape_of_view(&rows)->is_text)
         TRY(fitting_open(context, training, &rows));
-    graft_status status = choose_for_rows(&rows, &memory, rule);
-    arena_free(&memory);
-    return status;
+    return choose_for_rows(&rows, rule);
 }
 
 /* Dividing by √width makes a row about as long as in a sparse view, so that a wide view does not
@@ -117,8 +135,8 @@ graft_status choose_scaling(graft_context *context, const selection *training, s
 static graft_status fit_z_scores(const fitting *training, arena *memory, transform *fitted)
 {
     int32_t width = shape_of_view(training)->width, rows = training->count;
-    summing sums;
-    TRY(find_sums(training, memory, fitted->scaling, &sums));
+    summing sums = {.rule = fitted->scaling, .rows = rows, .width = width};
+    TRY(find_sums(training, memory, &sums));
     TRY(fitting_pass(training, sum_moments, &sums));
     const moments *columns = sums.columns;
     fitted->width = width;
@@ -144,7 +162,7 @@ static graft_status fit(fitting *rows, arena *memory, transform_request request,
         fitted->stem_length = rows->stem_length = STEM_LENGTH;
     fitted->length = paper || request.use == FOR_WORD_HEAD ? 1 : usual_length;
     if (request.use == FOR_COTRAIN)
-        TRY(choose_for_rows(rows, memory, &fitted->scaling));
+        TRY(choose_for_rows(rows, &fitted->scaling));
     else
         fitted->scaling = paper ? SCALING_PRESENCE : SCALING_TF_IDF;
     if (!paper && fitted->scaling == SCALING_Z && !rows->has_negative)

@@ -1,5 +1,6 @@
 /* A prepared corpus as an input. A large one stays where it is: the data's pages are its chunks. */
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -61,8 +62,9 @@ static bool names_texts(const char *given, const layout *views)
 }
 
 /* Whether a flag that `prepare` was not given asks for other columns than the corpus has. */
-static bool contradicts(const reader *in, const layout *views, setting_id id, const char *given)
+static bool contradicts(const reader *in, const corpus_file *file, setting_id id, const char *given)
 {
+    const layout *views = &file->layout;
     switch (id) {
     case SET_TEXT:
         return !names_texts(given, views);
@@ -72,6 +74,8 @@ static bool contradicts(const reader *in, const layout *views, setting_id id, co
         return in->role != GRAFT_ROWS_UNLABELLED && !names_column(given, views->label_column);
     case SET_ID:
         return !names_column(given, views->id_column);
+    case SET_GROUP:
+        return in->role != GRAFT_ROWS_UNLABELLED && !names_column(given, file->group_column);
     default:
         return false;
     }
@@ -86,7 +90,7 @@ static graft_status take_settings(corpus_reader *r)
     for (setting_id id = 0; id < SETTING_COUNT; id++) {
         const char *given = data->settings.given[id], *stored = file->settings.given[id];
         bool repeats = given && stored && values_equal(id, given, stored);
-        if (given && !repeats && contradicts(in, &file->layout, id, given))
+        if (given && !repeats && contradicts(in, file, id, given))
             return FAIL(in->context, USAGE,
                         "--%s %s: %s is %s, whose columns are chosen already; give the flag to "
                         "`graft prepare`",
@@ -166,6 +170,24 @@ static void move_indices(corpus_reader *r, raw_view *view)
     view->count = kept;
 }
 
+/* It may be the same text under another name, which --text confirms. */
+static void warn_of_other_texts(const reader *in, const view_layout *ours,
+                                const view_layout *theirs)
+{
+    const string_list *expected = &ours->columns, *found = &theirs->columns;
+    bool agree = expected->count == found->count;
+    for (int32_t i = 0; agree && i < found->count; i++)
+        agree = !strcasecmp(list_at(expected, i), list_at(found, i));
+    char names[2][200];
+    if (ours->is_text && expected->count && found->count && !agree &&
+        !(in->data->for_model && in->data->settings.given[SET_TEXT]))
+        warning(in->context,
+                "%s was prepared from the text in %s, and the view %s reads %s: if that is another "
+                "text, prepare it again with --text",
+                in->path, list_summary(found, names[0], sizeof names[0]), ours->name,
+                list_summary(expected, names[1], sizeof names[1]));
+}
+
 static graft_status settle(corpus_reader *r)
 {
     reader *in = r->in;
@@ -181,8 +203,11 @@ static graft_status settle(corpus_reader *r)
     }
     TRY(match_indices(r));
     TRY(blocks_settle(in, &r->set));
-    for (int32_t v = 0; v < in->data->layout.view_count; v++)
-        r->corpus->views[v] = block_of_view(in->data, &r->set, v);
+    for (int32_t v = 0; v < in->data->layout.view_count; v++) {
+        int32_t b = r->corpus->views[v] = block_of_view(in->data, &r->set, v);
+        if (b != NO_BLOCK)
+            warn_of_other_texts(in, &in->data->layout.views[v], &file->layout.views[b]);
+    }
     for (int32_t i = 0; i < file->spare_names.count; i++)
         TRY(spare_named(in, list_at(&file->spare_names, i), &r->spares[i]));
     return GRAFT_OK;
@@ -238,6 +263,7 @@ static graft_status append_chunk(corpus_reader *r, int32_t chunk)
     named.groups = r->names.groups;
     named.has_no_values = r->is_lent;
     TRY(blocks_append(in, &named));
+    malloc_trim(0); // HDF5's small blocks keep the holes between them from being joined
     return r->is_lent ? pages_refer(in, chunk) : GRAFT_OK;
 }
 

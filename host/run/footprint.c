@@ -3,12 +3,12 @@
 
 #include "host/base/budget.h"
 #include "host/cotrain/network.h"
-#include "host/evolve/autoencoder.h"
+#include "host/evolve/concepts.h"
 #include "host/run/feeder.h"
 #include "host/teach/classroom.h"
 
 enum { PROGRAM_BYTES = 28 << 20, GPU_DRIVER_BYTES = 256 << 20, PIECE_BYTES = 16 << 20 };
-enum { MPI_BYTES = 16 << 20 };
+enum { MPI_BYTES = 16 << 20, HDF5_BYTES = 12 << 20 };
 enum { BATCH_ROWS = 256, SAMPLE_ROWS = 512, USABLE_GPU_PERCENT = 90 };
 
 /* Bytes. What is `shared` is in both places, or once if the device uses the host's memory. */
@@ -144,20 +144,30 @@ static footprint teaching(const run_plan *run, double nodes)
     return needs;
 }
 
+/* The codes of the classroom's first rows. */
+static footprint encoding_rows(const run_plan *run, int32_t input, double rows, double nodes)
+{
+    rows = fmin(rows, classroom_rows(run));
+    return (footprint){.host = 4 * rows * nodes,
+                       .device = 4 * (rows + fmin(rows, BATCH_ROWS)) * nodes +
+                                 batch_bytes(run, input, BATCH_ROWS)};
+}
+
 static footprint evolving(const run_plan *run)
 {
     autoencoder shape = autoencoder_of(run->model);
     double nodes = (double)shape.members * shape.nodes, labelled = (double)run->rows->labelled;
     footprint needs = denoising(run, shape),
-              encoding = {.host = 4 * classroom_rows(run) * nodes,
-                          .device = 4 * classroom_rows(run) * nodes +
-                                    batch_bytes(run, shape.input, BATCH_ROWS)},
+              encodings = either(
+                  run, encoding_rows(run, shape.input, INFINITY, nodes),
+                  encoding_rows(run, shape.input, LIKENESS_ROWS, nodes * setting(run, SET_POOL))),
               judging = follows_paper(&run->model->settings)
                             ? (footprint){.device = 4 * labelled * nodes}
-                            : either(run, encoding, teaching(run, nodes));
+                            : either(run, encodings, teaching(run, nodes));
     double ensemble = 4.0 * shape.members * (double)shape.size;
     needs.device += (setting(run, SET_POOL) + 1) * ensemble;
-    footprint saving = {.host = ensemble * (run->on->memory ? setting(run, SET_POOL) : 1)};
+    footprint saving = {.host =
+                            HDF5_BYTES + ensemble * (run->on->memory ? setting(run, SET_POOL) : 1)};
     return sum(needs, either(run, judging, saving));
 }
 
@@ -233,7 +243,8 @@ static footprint whole_run(const run_plan *run)
     needs.host += run->has_ranks ? MPI_BYTES : 0;
     footprint passing = {.host = is_paged(rows->data) ? PIECE_BYTES : 0};
     for (int32_t i = 0; i < model_inputs(model); i++) {
-        needs.host += 32.0 * model->transforms[i].width;
+        needs.host += 64.0 * model->transforms[i].width;
+        passing.host += 4.0 * model->layout.views[model->transforms[i].view].width;
         needs.shared += scaled_bytes(run, i, held_unlabelled(run));
         if (run->streams && !is_paged(rows->data))
             passing.host += scaled_bytes(run, i, rows->rows - rows->labelled);

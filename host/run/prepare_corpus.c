@@ -72,13 +72,29 @@ static void sign_inputs(const preparing *p, uint64_t *signatures)
     }
 }
 
-/* Its rows, if it is a corpus of those inputs; else 0. */
+static bool is_whole(graft_context *context, corpus_file *file)
+{
+    bool sound = true;
+    for (int32_t chunk = 0; sound && chunk < file->chunks; chunk++) {
+        chunk_names names = {0};
+        sound = corpus_read_names(context, file, chunk, &names) == GRAFT_OK;
+        chunk_names_free(&names);
+        for (int32_t v = 0; sound && v < file->layout.view_count; v++) {
+            raw_view view = {0};
+            sound = corpus_read_view(context, file, chunk, v, &view) == GRAFT_OK;
+            view_free(&view);
+        }
+    }
+    return sound;
+}
+
+/* Its rows, if it is an undamaged corpus of those inputs; else 0. */
 static int64_t rows_prepared(graft_context *context, const char *path, uint64_t signature)
 {
     corpus_file file = {0};
     bool matches = signature && !setting_is(&context->settings, SET_FORCE, "true") &&
                    access(path, F_OK) == 0 && corpus_open(context, path, &file) == GRAFT_OK &&
-                   file.signature == signature;
+                   file.signature == signature && is_whole(context, &file);
     int64_t rows = matches ? file.rows : 0;
     corpus_close(&file);
     return rows;
@@ -97,10 +113,7 @@ static graft_status read_part(preparing *p, const char *part, const char *source
     reader in = reader_for(p->context, p->data, role);
     in.path = part;
     in.kind = "a prepared corpus";
-    graft_status status = pages_end_input(&in, read_prepared(&in));
-    if (status == GRAFT_ERROR_DATA)
-        set_message(p->context, "%s; start afresh with --force", graft_message(p->context));
-    TRY(status);
+    TRY(pages_end_input(&in, read_prepared(&in)));
     note(p->context, "%s: %d rows, prepared already", source, in.rows);
     return pages_flush(p->context, p->data);
 }

@@ -1,6 +1,7 @@
 #include "host/run/resume.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *remedy(const earlier_run *earlier)
@@ -51,7 +52,13 @@ graft_status resume_find(graft_context *context, const char *output, earlier_run
     if (resume && force)
         return FAIL(context, USAGE, "--resume continues a run and --force discards it: choose one");
     snprintf(earlier->checkpoint, sizeof earlier->checkpoint, "%s.partial", output);
-    bool has_checkpoint = access(earlier->checkpoint, F_OK) == 0;
+    struct stat found;
+    bool has_checkpoint = stat(earlier->checkpoint, &found) == 0;
+    if (has_checkpoint && S_ISDIR(found.st_mode))
+        return FAIL(
+            context, FILE,
+            "%s is a folder, such as an unfinished `graft prepare` leaves: choose another output",
+            earlier->checkpoint);
     if (has_checkpoint && !resume && !force)
         return FAIL(
             context, FILE,

@@ -203,16 +203,18 @@ graft_status model_file_read_state(graft_context *context, const char *path, int
     stored_file from = {.context = context, .path = path, .file = hdf5_open(path)};
     for (int32_t i = 0; i < unfinished->state->count; i++) {
         const state_item *item = &unfinished->state->items[i];
-        void *values =
-            hdf5_read_new(&from.file, name_of("checkpoint/%s", item->name).text,
-                          item->type == STATE_FLOATS ? HDF5_FLOAT : HDF5_INT32, item->count);
-        for (int64_t j = 0; values && item->type == STATE_LABELS && j < item->count; j++)
-            hdf5_require(&from.file, ((int32_t *)values)[j] < classes, "labels");
-        if (values && item->count && item->on_device)
-            unfinished->on->ops.upload(unfinished->on, item->values, values, item->count * 4);
-        else if (values)
-            memcpy(item->values, values, item->count * 4);
-        free(values);
+        dataset_name name = name_of("checkpoint/%s", item->name);
+        hdf5_type type = item->type == STATE_FLOATS ? HDF5_FLOAT : HDF5_INT32;
+        bool is_apart = item->on_device && unfinished->on->memory;
+        void *copy = is_apart ? hdf5_read_new(&from.file, name.text, type, item->count) : NULL;
+        if (!is_apart)
+            hdf5_read(&from.file, name.text, type, item->count, item->values);
+        const int32_t *values = is_apart ? copy : item->values;
+        for (int64_t j = 0; !from.file.failed && item->type == STATE_LABELS && j < item->count; j++)
+            hdf5_require(&from.file, values[j] < classes, "labels");
+        if (copy && item->count)
+            unfinished->on->ops.upload(unfinished->on, item->values, copy, item->count * 4);
+        free(copy);
     }
     hdf5_close(&from.file);
     return check_file(&from);

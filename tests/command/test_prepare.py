@@ -161,6 +161,36 @@ def test_a_second_try_reads_only_what_is_left(graft):
     assert "already" not in graft.run("prepare", inputs, "--resume").stderr
 
 
+def test_a_second_try_replaces_what_is_damaged(graft):
+    samples.write_documents("a.csv")
+    Path("b.csv").write_text("label,text\na,b,c,d\n")
+    inputs = "a.csv b.csv -o corpus.h5 --resume"
+    graft.refuses("prepare", inputs)
+    samples.write_documents("b.csv", seed=1)
+    for damaged in ("corpus.h5.partial/part-1.h5", "corpus.h5"):
+        with h5py.File(damaged, "r+") as file:
+            file["chunks/1/views/1/lengths"][0] += 1
+        assert "already" not in graft.run("prepare", inputs).stderr
+        graft.train("corpus.h5", samples.EVOLVE)
+
+
+def test_an_unfinished_corpus_is_no_checkpoint(graft):
+    samples.write_documents("a.csv")
+    Path("out.h5.partial").mkdir()
+    assert "graft prepare" in graft.refuses("train", "a.csv -o out.h5 --resume")
+
+
+def test_a_corpus_of_another_text_is_warned_of(graft):
+    rows = [(label, text, text[::-1]) for label, text in samples.documents()]
+    write_table("a.csv", ["label", "title", "body"], rows)
+    graft.train("a.csv --text title", samples.EVOLVE)
+    for column in ("title", "body"):
+        graft.run("prepare", f"a.csv --text {column} -o {column}.h5")
+    assert "prepared from the text in body" in graft.run("predict", "model.h5 body.h5").stderr
+    for confirmed in ("title.h5", "body.h5 --text body"):
+        assert "prepared from" not in graft.run("predict", "model.h5", confirmed).stderr
+
+
 def test_what_is_no_corpus_is_named(graft):
     samples.write_documents("a.csv")
     with open("a.csv") as file:
@@ -243,6 +273,7 @@ def test_flags_hold_for_a_corpus_as_for_its_table(graft):
     assert graft.json("eval", "model.h5 a.csv")["rows"] == 15
     for words in ("--text body", "--label g"):
         assert "chosen already" in graft.refuses("eval", "model.h5 plain.h5", words, status=2)
+    assert "graft prepare" in graft.refuses("train", "grouped.h5 --group id -o new.h5", status=2)
     for inputs in ("plain.h5 grouped.h5", "grouped.h5 plain.h5", "plain.h5 a.csv --group g"):
         assert "groups" in graft.refuses("train", inputs, "-o new.h5")
     graft.train("grouped.h5 --unlabeled plain.h5", samples.EVOLVE)

@@ -96,6 +96,35 @@ def test_a_run_keeps_within_the_cap_that_a_refusal_names(fast, run):
     assert cap / 2.5 < peak < cap
 
 
+def test_hashed_features_keep_within_the_cap_that_a_refusal_names(fast):
+    columns = np.sort(np.random.default_rng(0).choice(8000000, (2000, 20), replace=False))
+    lines = (f"{i % 2} {' '.join(f'{j + 1}:1' for j in row)}\n" for i, row in enumerate(columns))
+    Path("wide.svm").write_text("".join(lines))
+    run = "wide.svm --labels-per-class 9 --vocab 999 --hidden 4 --pool 1 --generations 0 --epochs 1"
+    cap = large.cap_asked_for(fast, run)
+    assert large.peak_megabytes(fast, "train", run, f"-o model.h5 --memory {cap}M") < cap < 150
+
+
+def test_breeding_keeps_within_the_cap_that_a_refusal_names(fast):
+    samples.write_documents("rows.csv")
+    run = "rows.csv --members 8 --hidden 1000 --pool 12 --epochs 1 --self-train 0"
+    cap = large.cap_asked_for(fast, run)
+    assert large.peak_megabytes(fast, "train", run, f"-o model.h5 --memory {cap}M") < cap
+
+
+def test_a_run_resumes_with_a_full_pool_within_the_cap_that_a_refusal_names(fast):
+    words = np.random.default_rng(0).integers(5000, size=(40, 1000))
+    rows = [(i % 2, " ".join(f"w{word}" for word in own)) for i, own in enumerate(words)]
+    write_table("rows.csv", ["label", "text"], rows)
+    run = "rows.csv --members 4 --hidden 100 --pool 12 --generations 9 --stall 0 --epochs 1"
+    cap = large.cap_asked_for(fast, run)
+    process = fast.start("train", run, "-o model.h5")
+    next(line for line in process.stderr if line.startswith("founder 11 of"))
+    process.terminate()
+    assert "saved model.h5.partial" in process.communicate()[1]
+    assert large.peak_megabytes(fast, "train", run, f"-o model.h5 --resume --memory {cap}M") < cap
+
+
 @pytest.mark.parametrize(
     ("flags", "setting"),
     [("--hidden 4000", "--hidden"), ("--method cotrain --encoder 16000", "--encoder")],
@@ -151,6 +180,21 @@ def test_answers_take_constant_memory(fast, words):
         for copies in (2, 8)
     ]
     assert peaks[1] < peaks[0] + 8
+
+
+def test_a_corpus_is_answered_in_constant_memory(fast):
+    words = np.random.default_rng(0).integers(50000, size=(20000, 60))
+    rows = [(i % 1000, " ".join(f"w{word}" for word in own)) for i, own in enumerate(words)]
+    write_table("few.csv", ["label", "text"], rows[:2000])
+    write_table("many.csv", ["label", "text"], rows)
+    fast.train("few.csv --vocab 999 --hidden 4 --pool 1 --generations 0 --epochs 1 --self-train 0")
+    peaks = []
+    for copies in (1, 8):
+        fast.run("prepare", ["many.csv"] * copies, "-o corpus.h5")
+        peaks.append(
+            large.peak_megabytes(fast, "predict", "model.h5 corpus.h5 -o out.csv --threads 1")
+        )
+    assert peaks[1] < peaks[0] + 24
 
 
 def test_wide_codes_keep_within_the_cap(fast):
