@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import topics
@@ -52,18 +53,27 @@ def train(ranks: int, data: Path, model: Path) -> dict[str, float]:
     return {**parts, WHOLE: seconds}
 
 
+def train_twice_at_once(data: Path) -> float:
+    """The mean seconds of two runs that share nothing but the machine."""
+    with ThreadPoolExecutor() as cores:
+        runs = cores.map(lambda name: train(1, data, data.with_name(name)), ["a.h5", "b.h5"])
+        return statistics.mean(run[WHOLE] for run in runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, default=200000)
     parser.add_argument("--repeats", type=int, default=3, help="of each run, for the median")
     asked = parser.parse_args()
     runs: dict[int, list[dict[str, float]]] = {1: [], 2: []}
+    separate = []
     with tempfile.TemporaryDirectory() as name:
         data = topics.write(Path(name, "topics.csv"), asked.documents)
         models = {ranks: Path(name, f"{ranks}.h5") for ranks in runs}
         for _ in range(asked.repeats):
             for ranks, times in runs.items():
                 times.append(train(ranks, data, models[ranks]))
+            separate.append(train_twice_at_once(data))
         if models[1].read_bytes() != models[2].read_bytes():
             sys.exit("one rank and two trained different models")
     one, two = (
@@ -78,6 +88,11 @@ def main() -> None:
     verdict = "met" if one[WHOLE] / two[WHOLE] >= TARGET else "missed"
     figures = table(["Median seconds in", "1 rank", "2 ranks", "Speed"], rows)
     figures += f"\n\nThe target of {TARGET}× is **{verdict}**. Turn by turn: {', '.join(speeds)}."
+    both = statistics.median(separate)
+    figures += (
+        f"\nTwo separate runs of one rank, at once, take {both:.1f} s each: "
+        f"the two cores do {2 * one[WHOLE] / both:.2f}× the work of one."
+    )
     fill_page(ROOT / "docs/performance.md", {"ranks": figures})
 
 
