@@ -4,6 +4,39 @@
 
 #include "kernels/reference/reference.h"
 
+const draw_stream case_stream = {0x123456789ABCDEFU, DRAW_NOISE, 2 * MOST_MEMBERS + 3};
+
+float *random_input(trial *t, const char *name, int64_t count, float limit)
+{
+    return trial_floats(t, name, COMPARE_EXACT, count, 0, limit);
+}
+
+float *blank_output(trial *t, const char *name, int64_t count)
+{
+    return trial_buffer_of(t, name, COMPARE_CLOSE, count, NULL);
+}
+
+const int32_t *random_indices(trial *t, const char *name, int64_t count, int32_t below)
+{
+    int32_t *indices = trial_host(t, count);
+    for (int64_t i = 0; indices && i < count; i++)
+        indices[i] = (int32_t)(trial_draw(t) % below);
+    return trial_buffer_of(t, name, COMPARE_EXACT, count, indices);
+}
+
+const int32_t *random_labels(trial *t, int64_t count, int32_t classes)
+{
+    int32_t *labels = trial_host(t, count);
+    for (int64_t i = 0; labels && i < count; i++)
+        labels[i] = i % 4 == 2 ? -1 : (int32_t)(trial_draw(t) % classes);
+    return trial_buffer_of(t, "labels", COMPARE_EXACT, count, labels);
+}
+
+int64_t all_rows(case_shape s)
+{
+    return (int64_t)s.members * s.rows;
+}
+
 static row_choice host_choice(trial *t, case_shape s)
 {
     int32_t stride = s.rows + 1, *order = trial_host(t, 2L * stride);

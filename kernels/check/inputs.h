@@ -4,6 +4,16 @@
 
 #include "kernels/check/cases.h"
 
+extern const draw_stream case_stream;
+
+int64_t all_rows(case_shape s);
+float *random_input(trial *t, const char *name, int64_t count, float limit);
+float *blank_output(trial *t, const char *name, int64_t count);
+const int32_t *random_indices(trial *t, const char *name, int64_t count, int32_t below);
+
+/* Every fourth row has none. */
+const int32_t *random_labels(trial *t, int64_t count, int32_t classes);
+
 /* Rows from a corpus of s.rows + EXTRA_ROWS, as the last and shorter batch of an epoch. */
 enum { EXTRA_ROWS = 3 };
 row_choice random_choice(trial *t, case_shape s);

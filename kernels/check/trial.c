@@ -141,6 +141,19 @@ bool trials_agree(trial *expected, trial *found, char *why, size_t size)
     return true;
 }
 
+void trial_call(trial *t, void (*call)(device *, const void *), const void *arguments, size_t bytes)
+{
+    t->repeat = call;
+    memcpy(t->arguments, arguments, bytes);
+    if (!t->failed)
+        call(t->on, arguments);
+}
+
+void trial_moves(trial *t, int64_t values)
+{
+    t->bytes = 4 * (double)values;
+}
+
 void trial_free(trial *t)
 {
     for (trial_buffer *buffer = t->buffers; buffer < t->buffers + t->count; buffer++) {

@@ -54,6 +54,13 @@ void *trial_buffer_of(trial *t, const char *name, comparison kind, int64_t count
 float *trial_floats(trial *t, const char *name, comparison kind, int64_t count, float centre,
                     float limit);
 
+/* Makes the case's call, unless memory ran out, and keeps it to be repeated. */
+void trial_call(trial *t, void (*call)(device *, const void *), const void *arguments,
+                size_t bytes);
+
+/* Says that the call must move so many 4-byte values. */
+void trial_moves(trial *t, int64_t values);
+
 /* Whether two finished trials agree; if not, says where. A NaN in a float agrees with nothing. */
 bool trials_agree(trial *expected, trial *found, char *why, size_t size);
 void trial_free(trial *t);
