@@ -11,7 +11,8 @@ const char *use_setting(reader *in, setting_id id)
 
 graft_status locate(reader *in, graft_status status, const char *unit, int64_t number)
 {
-    if (status != GRAFT_OK && status != GRAFT_CANCELLED && status != GRAFT_ERROR_FILE)
+    if (status != GRAFT_OK && status != GRAFT_CANCELLED && status != GRAFT_ERROR_FILE &&
+        status != GRAFT_ERROR_USAGE)
         set_message(in->context, "%s, %s %" PRId64 ": %s", in->path, unit, number,
                     graft_message(in->context));
     return status;

@@ -55,7 +55,7 @@ graft_status join_label_files(graft_context *context, graft_data *data);
 /* The setting's value, or NULL; the input counts as having used it. */
 const char *use_setting(reader *in, setting_id id);
 
-/* Puts "PATH, line 3: " before the message of a failure. Returns `status`. */
+/* Puts "PATH, line 3: " before the message of a failure that a row can cause. Returns `status`. */
 graft_status locate(reader *in, graft_status status, const char *unit, int64_t number);
 
 /* Tells the callback now and then. `total` is 0 if it is unknown. */

@@ -205,6 +205,14 @@ def test_wide_codes_keep_within_the_cap(fast):
 
 
 @pytest.mark.usefixtures("_model")
+def test_a_flag_that_a_large_corpus_refuses_blames_no_row(fast):
+    fast.run("prepare", "text.csv -o corpus.h5")
+    message = fast.refuses("predict", "model.h5 corpus.h5 --keep text --memory 1M", status=2)
+    assert message.endswith("which has no such columns")
+    assert message.count("corpus.h5") == 1
+
+
+@pytest.mark.usefixtures("_model")
 def test_streamed_answers_are_each_rows_own(fast):
     rows = large.documents()
     write_table("named.csv", ["id", "text"], [(f"r{i}", row[2]) for i, row in enumerate(rows)])
